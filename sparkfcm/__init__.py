@@ -1,0 +1,1 @@
+"""Relations and entity classes from a large corpus, on Spark."""

@@ -1,0 +1,1 @@
+"""The layers that an input lacks, by spaCy."""

@@ -1,0 +1,1 @@
+"""One module per job: arguments in, library calls, a summary out."""

@@ -1,0 +1,1 @@
+"""The documents table and its validation."""

@@ -1,0 +1,1 @@
+"""A batch of documents in, entity and relation rows out."""

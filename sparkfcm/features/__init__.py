@@ -1,0 +1,1 @@
+"""Candidate spans and pairs, dependency paths and templates."""

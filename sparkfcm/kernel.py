@@ -1,0 +1,78 @@
+"""`@kernel`: numba compilation, cached once a host and never stale.
+
+Numba's own cache sits beside the source and notices changes only in the file that defines a
+function. Ours sits in the user's cache folder, under a fingerprint of that file and of all that it
+takes from this package, since numba compiles callees and constants into the caller.
+"""
+
+import hashlib
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import _CacheLocator
+
+from sparkfcm.cache import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordered sums let loops vectorize. NaN and infinity keep their meaning, so divergence shows.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python or another kernel calls. Nothing checks its bounds."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if function.__module__.startswith("sparkfcm.") and not numba.config.DISABLE_JIT:
+        others = numba.config.CACHE_LOCATOR_CLASSES
+        numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{FingerprintLocator.__name__}"
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_LOCATOR_CLASSES = others
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small step into the kernels that call it, so that the call costs nothing."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def fingerprint(module_name: str) -> str:
+    """Hash a module's source with the constants and the modules that it imports from here."""
+    module = sys.modules[module_name]
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest.update(inspect.getsource(module).encode())
+    for name, value in sorted(vars(module).items()):
+        origin = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+        if isinstance(value, int | float):
+            digest.update(f"{name}={value}".encode())
+        elif str(origin).startswith("sparkfcm.") and origin != module_name:
+            digest.update(fingerprint(origin).encode())
+    return digest.hexdigest()[:16]
+
+
+class FingerprintLocator(_CacheLocator):
+    """Tells numba where a kernel's compiled code is kept."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._py_file = file
+        self._module = function.__module__
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "FingerprintLocator":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return os.path.join(cache_folder("kernels"), f"{self._module}-{self.get_source_stamp()}")
+
+    def get_source_stamp(self) -> str:
+        return fingerprint(self._module)
+
+    def get_disambiguator(self) -> str:
+        return ""

@@ -1,0 +1,1 @@
+"""Reading and publishing the stored tables."""

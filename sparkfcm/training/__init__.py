@@ -1,0 +1,1 @@
+"""Data-parallel SGD: shards, the loop and the collective."""

@@ -1,0 +1,47 @@
+"""What the trainer needs from its peers, and from whoever started it."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Collective(Protocol):
+    """Every rank makes the same calls in the same order, on float32/64 or int32/64 arrays."""
+
+    rank: int
+    size: int
+
+    def allreduce(self, array: np.ndarray) -> None:
+        """Replace a contiguous array by its sum over all ranks."""
+
+    def allgather(self, array: np.ndarray) -> np.ndarray:
+        """Join all ranks' arrays along the first axis, in rank order. Any may be empty."""
+
+
+class Alone:
+    """The collective of a single worker, which needs no Horovod."""
+
+    rank = 0
+    size = 1
+
+    def allreduce(self, array: np.ndarray) -> None:
+        pass
+
+    def allgather(self, array: np.ndarray) -> np.ndarray:
+        return array
+
+
+class Supervisor(Protocol):
+    """A rank's link to the process that started the training."""
+
+    def report(self, progress: Mapping[str, Any]) -> None:
+        """Pass on JSON values that describe an epoch. Only rank 0 calls this."""
+
+    def save_checkpoint(self, state: Arrays) -> None:
+        """Keep `state` in place of the last checkpoint. Only rank 0 calls this."""
+
+    def load_checkpoint(self) -> Arrays | None:
+        """Return the last checkpoint of this same training, if any. Every rank calls this."""

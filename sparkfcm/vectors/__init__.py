@@ -1,0 +1,1 @@
+"""Word identity and word vectors."""
