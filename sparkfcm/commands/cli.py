@@ -1,0 +1,92 @@
+"""The command line: finds the jobs, parses a call, and turns the outcome into an exit status.
+
+A job is a module of this package with `add_arguments(parser)` and `run(args)`. Its docstring's
+first line is its help and the rest is its epilog. It imports heavy libraries inside `run`.
+"""
+
+import argparse
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+
+import sparkfcm
+from sparkfcm import commands
+from sparkfcm.commands.console.parser import Parser
+from sparkfcm.errors import SparkfcmError, UsageError
+
+DONE, FAILED, WRONG_CALL, INTERRUPTED, READER_GONE = 0, 1, 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one job and return its exit status."""
+    verbose = False
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        verbose = args.verbose
+        with _progress_on_stderr(verbose):
+            args.job_module.run(args)
+        sys.stdout.flush()
+    except SystemExit as stop:  # argparse's way to end after --help
+        return int(stop.code or DONE)
+    except SparkfcmError as error:
+        if verbose:
+            traceback.print_exc()
+        print(f"sparkfcm: error: {error}", file=sys.stderr)
+        return WRONG_CALL if isinstance(error, UsageError) else FAILED
+    except KeyboardInterrupt:
+        print("sparkfcm: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `sparkfcm sql ... | head`; Python flushes once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return READER_GONE
+    return DONE
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Parse a call. The result's `job` is the job's name and `job_module` its module."""
+    parser = Parser(
+        prog="sparkfcm",
+        description=sparkfcm.__doc__,
+        epilog="example:\n  sparkfcm demo\n\n`sparkfcm JOB --help` describes a job.",
+    )
+    subparsers = parser.add_subparsers(dest="job", metavar="JOB", required=True)
+    for name, job in find_jobs(argv[0] if argv else None).items():
+        summary, _, epilog = (job.__doc__ or "").partition("\n")
+        subparser = subparsers.add_parser(
+            name, help=summary, description=summary, epilog=epilog.strip("\n")
+        )
+        subparser.set_defaults(job_module=job)
+        job.add_arguments(subparser)
+    parser.add_shared_options()
+    return parser.parse_call(argv)
+
+
+def find_jobs(wanted: str | None = None) -> dict[str, ModuleType]:
+    """Import the job named `wanted` or, if there is none of that name, every job."""
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    modules = {
+        name: importlib.import_module(f"{commands.__name__}.{name}")
+        for name in ([wanted] if wanted in names else names)
+    }
+    jobs = {name: job for name, job in modules.items() if hasattr(job, "add_arguments")}
+    return jobs or find_jobs()
+
+
+@contextmanager
+def _progress_on_stderr(verbose: bool) -> Iterator[None]:
+    """Show the library's log for the length of a job. At DEBUG the session shows Spark's too."""
+    logger = logging.getLogger("sparkfcm")
+    handler, level = logging.StreamHandler(sys.stderr), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG if verbose else logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -1,0 +1,31 @@
+"""How Spark's JVM is launched, be it by spark-submit or by PySpark. Imports no pyspark itself."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+CONF = Path(__file__).with_name("conf")
+
+# Spark always loads an incubating module, and Java has no flag to silence this.
+_NOISE = b"WARNING: Using incubator modules"
+
+
+def launch_environment(*, verbose: bool) -> dict[str, str]:
+    """Return the variables to launch Spark with. Spark ranks each below its own options."""
+    options = [
+        f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}",
+        f"-Dsparkfcm.logLevel={'info' if verbose else 'fatal'}",
+    ]
+    defaults = {"PYSPARK_PYTHON": sys.executable, "SPARK_DRIVER_MEMORY": "4g"}
+    return {name: os.environ.get(name, value) for name, value in defaults.items()} | {
+        "SPARK_SUBMIT_OPTS": f"{shlex.join(options)} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
+    }
+
+
+def relay_output(lines: Iterable[bytes]) -> None:
+    """Copy what the JVM prints to standard error, until it ends."""
+    for line in lines:
+        if not line.startswith(_NOISE):
+            os.write(2, line)
