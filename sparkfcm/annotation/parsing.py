@@ -1,0 +1,68 @@
+"""Runs drafts through the pipeline, within the boundaries that their given spans set."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from sparkfcm.annotation import boundaries
+from sparkfcm.annotation.boundaries import MAY_START, MUST_START
+from sparkfcm.annotation.pipeline import Analysis, Pipeline, load_pipeline
+from sparkfcm.documents.draft import Draft, span_array
+from sparkfcm.documents.schema import ROOT
+from sparkfcm.documents.trees import arc_ranges
+
+
+def annotate(drafts: Sequence[Draft], annotator: str, *, ner: bool) -> None:
+    pipeline = load_pipeline(annotator)
+    analyses = [_prepare(draft, pipeline) for draft in drafts]
+    pipeline.analyse(analyses, ner=ner)
+    for draft, analysis in zip(drafts, analyses, strict=True):
+        _fill(draft, analysis, pipeline, ner=ner)
+
+
+def _prepare(draft: Draft, pipeline: Pipeline) -> Analysis:
+    norms = None
+    if draft.tokens is None:
+        whole, whole_norms = pipeline.tokenize(draft.text)
+        tokens = boundaries.cut_at_given_edges(draft, whole)
+        origin = whole[:, 1].searchsorted(tokens[:, 1])
+        norms = whole_norms[origin] * (whole[origin] == tokens).all(axis=1)
+        draft.tokens = list(zip(*tokens.T.tolist(), strict=True))
+    else:
+        tokens = span_array(draft.tokens)
+    if draft.words is None:
+        draft.words = [draft.text[start:end] for start, end in draft.tokens]
+    spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)
+    return Analysis(draft.words, spaces, norms, boundaries.sentence_starts(draft, tokens))
+
+
+def _fill(draft: Draft, analysis: Analysis, pipeline: Pipeline, *, ner: bool) -> None:
+    layers = analysis.layers
+    if not analysis.words:
+        layers = {name: [] for name in ("lemmas", "pos", "deps", *(["ner"] if ner else []))}
+    if draft.heads is None:
+        _settle_sentences(analysis)
+        draft.heads, draft.deps = analysis.heads, layers.get("deps")
+        draft.parse_scheme = pipeline.parse_scheme
+    for name in ("lemmas", "pos", "ner"):
+        if getattr(draft, name) is None:
+            setattr(draft, name, layers.get(name))
+    if "xpos" in layers:
+        draft.tags.setdefault("xpos", layers["xpos"])
+    draft.sentences = boundaries.sentence_spans(span_array(draft.tokens or []), analysis.starts)
+    draft.annotator = pipeline.name
+
+
+def _settle_sentences(analysis: Analysis) -> None:
+    """Start a sentence wherever the parser ended a tree and may; leave each with one root."""
+    heads, starts = np.array(analysis.heads, dtype=np.int64), analysis.starts
+    under_arc = boundaries.inside(arc_ranges(heads), len(heads))[:-1]
+    starts[(starts == MAY_START) & ~under_arc] = MUST_START
+    roots = np.flatnonzero(heads == ROOT)
+    sentences = np.cumsum(starts == MUST_START)
+    # The parser is told where no sentence may start, but can still run out of moves.
+    for previous, root in pairwise(roots.tolist()):
+        if sentences[previous] == sentences[root]:
+            analysis.heads[root] = previous
+            analysis.layers["deps"][root] = "dep"

@@ -1,0 +1,124 @@
+"""The spaCy pipeline: loaded once per process, and fed tokens with no whitespace among them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import spacy
+from numpy.typing import NDArray
+from spacy.attrs import IDX, IS_SPACE, LENGTH, NORM, SENT_START
+from spacy.tokens import Doc
+
+from sparkfcm.annotation.boundaries import MUST_START, pieces
+from sparkfcm.documents.draft import SPACY_ENGLISH, UNIVERSAL
+from sparkfcm.documents.schema import ROOT
+from sparkfcm.errors import SparkfcmError
+
+BATCH_TOKENS = 4_000
+
+# spaCy keeps every word that it has met, so a long-lived worker starts afresh past this many.
+_MAX_LEXEMES = 1_000_000
+
+_STRING_ATTRIBUTES = {"lemmas": "LEMMA", "pos": "POS", "xpos": "TAG", "deps": "DEP"}
+
+
+@dataclass(slots=True)
+class Analysis:
+    """One document's tokens, and the layers that the pipeline has found for them so far."""
+
+    words: list[str]
+    spaces: NDArray[np.bool_]
+    norms: NDArray[np.uint64] | None  # the tokenizer's, such as "not" for "n't"; 0 for none
+    starts: NDArray[np.int64]
+    heads: list[int] = field(default_factory=list)
+    layers: dict[str, list[str]] = field(default_factory=dict)
+
+
+class Pipeline:
+    def __init__(self, name: str) -> None:
+        try:
+            self._nlp = spacy.load(name)
+        except OSError as error:
+            raise SparkfcmError(
+                f"cannot load the spaCy pipeline {name!r}; run `sparkfcm setup`, or name one "
+                "that is installed on every executor"
+            ) from error
+        if "parser" not in self._nlp.pipe_names:
+            raise SparkfcmError(f"the spaCy pipeline {name!r} has no parser; name one that has")
+        meta = self._nlp.meta
+        self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
+        labels = self._nlp.pipe_labels["parser"]
+        own_scheme = SPACY_ENGLISH if meta["lang"] == "en" else f"spacy-{meta['lang']}"
+        self.parse_scheme = UNIVERSAL if "obl" in labels else own_scheme
+
+    @property
+    def overgrown(self) -> bool:
+        return len(self._nlp.vocab) > _MAX_LEXEMES
+
+    def tokenize(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        """The spans, shape (tokens, 2), and the norms of the tokens that are not whitespace."""
+        found = self._nlp.tokenizer(text).to_array([IDX, LENGTH, NORM, IS_SPACE])
+        found = found[found[:, 3] == 0]
+        return found[:, :2].astype(np.int64).cumsum(axis=1), found[:, 2]
+
+    def analyse(self, analyses: Iterable[Analysis], *, ner: bool) -> None:
+        """Fill in each analysis. Memory depends on BATCH_TOKENS, not on a document's length."""
+        skipped = [] if ner else ["ner"]
+        for batch in _batches(analyses):
+            docs = [self._doc(analysis, piece) for analysis, piece in batch]
+            parsed = self._nlp.pipe(docs, batch_size=len(docs), disable=skipped)
+            for (analysis, piece), doc in zip(batch, parsed, strict=True):
+                self._collect(doc, analysis, piece)
+
+    def _doc(self, analysis: Analysis, piece: slice) -> Doc:
+        analysis.starts[piece.start] = MUST_START
+        words, spaces = analysis.words[piece], analysis.spaces[piece].tolist()
+        doc = Doc(self._nlp.vocab, words=words, spaces=spaces)
+        doc.from_array([SENT_START], analysis.starts[piece].astype(np.uint64))
+        if analysis.norms is not None:
+            doc.from_array([NORM], analysis.norms[piece])
+        return doc
+
+    def _collect(self, doc: Doc, analysis: Analysis, piece: slice) -> None:
+        for layer, attribute in _STRING_ATTRIBUTES.items():
+            if doc.has_annotation(attribute) or layer in analysis.layers:
+                analysis.layers.setdefault(layer, []).extend(self._strings(doc, attribute))
+        if doc.has_annotation("ENT_IOB"):
+            tags = ["O"] * len(doc)
+            for entity in doc.ents:
+                tags[entity.start : entity.end] = [f"I-{entity.label_}"] * len(entity)
+                tags[entity.start] = f"B-{entity.label_}"
+            analysis.layers.setdefault("ner", []).extend(tags)
+        offsets = doc.to_array("HEAD").astype(np.int64)
+        heads = np.where(offsets == 0, ROOT, offsets + np.arange(piece.start, piece.stop))
+        analysis.heads.extend(heads.tolist())
+
+    def _strings(self, doc: Doc, attribute: str) -> list[str]:
+        keys, positions = np.unique(doc.to_array(attribute), return_inverse=True)
+        strings = np.array([doc.vocab.strings[key] for key in keys.tolist()], dtype=object)
+        return list(strings[positions])
+
+
+def load_pipeline(name: str) -> Pipeline:
+    if _loaded(name).overgrown:
+        _loaded.cache_clear()
+    return _loaded(name)
+
+
+@cache
+def _loaded(name: str) -> Pipeline:
+    return Pipeline(name)
+
+
+def _batches(analyses: Iterable[Analysis]) -> Iterator[list[tuple[Analysis, slice]]]:
+    batch, size = [], 0
+    for analysis in analyses:
+        for piece in pieces(analysis.words, analysis.starts):
+            batch.append((analysis, piece))
+            size += piece.stop - piece.start
+            if size >= BATCH_TOKENS:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,111 @@
+"""Brings a reader's draft into the schema's conventions, or says why it cannot be."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparkfcm.documents.draft import Draft, Span
+from sparkfcm.documents.schema import MAX_CHARACTERS, SEPARATOR
+from sparkfcm.documents.token_checks import check_token_layers
+from sparkfcm.errors import DocumentError
+
+_OFFSETS = "offsets count characters from 0, and the end is exclusive"
+_LARGEST_WEIGHT = float(np.finfo(np.float32).max)
+
+
+def check_draft(draft: Draft) -> None:
+    """Check a draft in place, trimming whitespace from the edges of its spans."""
+    if not draft.doc_id.strip():
+        raise DocumentError("doc_id is empty")
+    if len(draft.text) > MAX_CHARACTERS:
+        raise DocumentError(
+            f"the text has {len(draft.text):,} characters and the limit is {MAX_CHARACTERS:,}; "
+            "split it into several documents"
+        )
+    if draft.tokens is not None:
+        draft.tokens = _ordered_spans(draft.text, draft.tokens, "token")
+    if draft.sentences is not None:
+        sentences = _ordered_spans(draft.text, draft.sentences, "sentence")
+        draft.sentences = [(start, end) for start, end in sentences if start < end]
+    check_token_layers(draft)
+    _check_mentions(draft)
+    _check_relations(draft)
+    for what, value in _names(draft):
+        if value and SEPARATOR in value:
+            raise DocumentError(f"{what} holds the control character U+001F; remove it")
+
+
+def _trimmed(text: str, start: int, end: int, what: str) -> Span:
+    if not 0 <= start <= end <= len(text):
+        raise DocumentError(
+            f"{what} spans [{start}, {end}), which is not within the text's {len(text)} "
+            f"characters; {_OFFSETS}"
+        )
+    covered = text[start:end].lstrip()
+    start = end - len(covered)
+    return start, start + len(covered.rstrip())
+
+
+def _ordered_spans(text: str, spans: list[Span], what: str) -> list[Span]:
+    previous_end = 0
+    trimmed = []
+    for index, span in enumerate(spans):
+        start, end = _trimmed(text, *span, f"{what} {index}")
+        if start < previous_end:
+            raise DocumentError(
+                f"{what} {index} starts at {start}, before the previous one ends at "
+                f"{previous_end}; {what}s must be in order and must not overlap"
+            )
+        trimmed.append((start, end))
+        previous_end = end
+    return trimmed
+
+
+def _check_mentions(draft: Draft) -> None:
+    if not draft.mentions:
+        return
+    for mention in draft.mentions:
+        what = f"mention {mention.id!r}"
+        start, end = _trimmed(draft.text, mention.start, mention.end, what)
+        if start == end:
+            raise DocumentError(
+                f"{what} spans [{mention.start}, {mention.end}), which holds no text; {_OFFSETS}"
+            )
+        mention.start, mention.end = start, end
+    [(commonest, count)] = Counter(mention.id for mention in draft.mentions).most_common(1)
+    if count > 1:
+        raise DocumentError(f"{count} mentions have the id {commonest!r}; give each its own")
+    draft.mentions.sort(key=lambda mention: (mention.start, mention.end))
+
+
+def _check_relations(draft: Draft) -> None:
+    if not draft.relations:
+        return
+    ids = {mention.id for mention in draft.mentions or ()}
+    distinct = {}
+    for relation in draft.relations:
+        what = f"the relation from {relation.subject!r} to {relation.object!r}"
+        for end in (relation.subject, relation.object):
+            if end not in ids:
+                raise DocumentError(f"{what} names {end!r}, which is not the id of a mention")
+        if relation.subject == relation.object:
+            raise DocumentError(f"{what} joins a mention to itself")
+        if relation.label is not None and not relation.label.strip():
+            raise DocumentError(f"{what} has an empty label; use null for no relation")
+        if not 0 <= relation.weight <= _LARGEST_WEIGHT:
+            raise DocumentError(f"{what} has weight {relation.weight}; use a finite one, 0 or more")
+        distinct[relation.subject, relation.object, relation.label, relation.weight] = relation
+    draft.relations = list(distinct.values())
+
+
+def _names(draft: Draft) -> Iterator[tuple[str, str | None]]:
+    yield "doc_id", draft.doc_id
+    yield "domain", draft.domain
+    for name, values in draft.string_layers().items():
+        yield f"a value of {name}", "".join(values)
+    for mention in draft.mentions or ():
+        for value in (mention.id, mention.type, mention.subtype, mention.level):
+            yield f"mention {mention.id!r}", value
+    for relation in draft.relations or ():
+        yield f"the label {relation.label!r}", relation.label

@@ -1,0 +1,84 @@
+"""Turns complete drafts into rows of the documents table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparkfcm.documents import schema
+from sparkfcm.documents.draft import STRING_LAYERS, Draft, Mention, span_array, token_ranges
+from sparkfcm.documents.trees import depths
+from sparkfcm.errors import DocumentError
+
+Row = dict[str, Any]
+
+
+def to_batch(rows: Sequence[Row], columns: pa.Schema = schema.DOCUMENTS) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist(rows, schema=columns)
+
+
+def to_row(draft: Draft) -> Row:
+    """The row of a checked draft that has tokens, and sentences that cover them."""
+    tokens = span_array(draft.tokens or [])
+    sentences = token_ranges(tokens, draft.sentences or [])
+    _check_limit(sentences[:, 1] - sentences[:, 0], schema.MAX_TOKENS_PER_SENTENCE, "tokens")
+    row = {name: getattr(draft, name) for name in _COPIED}
+    row["token_starts"], row["token_ends"] = tokens.T.astype(np.int32, order="C")
+    row["sentences"] = [
+        (*span, *covered)
+        for span, covered in zip(draft.sentences or [], sentences.tolist(), strict=True)
+    ]
+    if draft.mentions is not None:
+        row["mentions"] = _mention_rows(draft, draft.mentions, tokens, sentences)
+    if draft.relations is not None:
+        row["relations"] = [(r.subject, r.object, r.label, r.weight) for r in draft.relations]
+        row["labelled_pairs"] = draft.labelled_pairs
+    row["format_version"] = schema.FORMAT_VERSION
+    return row
+
+
+_COPIED = (
+    *("doc_id", "text", "domain", "metadata", "source", "annotator", "parse_scheme"),
+    *(*STRING_LAYERS, "heads", "tags"),
+)
+
+
+def _mention_rows(
+    draft: Draft, mentions: list[Mention], tokens: NDArray[np.int64], sentences: NDArray[np.int64]
+) -> list[tuple[Any, ...]]:
+    ranges = token_ranges(tokens, [(mention.start, mention.end) for mention in mentions])
+    cost = _head_costs(draft, len(tokens))
+    heads, rows = [], []
+    for mention, (first, last) in zip(mentions, ranges.tolist(), strict=True):
+        if first >= last:
+            raise DocumentError(f"mention {mention.id!r} covers none of the given tokens")
+        if mention.head_offset is None:
+            head = last - 1 - int(cost[first:last][::-1].argmin())
+        else:
+            head = int(tokens[:, 1].searchsorted(mention.head_offset, side="right"))
+            if not first <= head < last:
+                raise DocumentError(f"the head of mention {mention.id!r} lies outside it")
+        heads.append(head)
+        span = (mention.start, mention.end, first, last)
+        rows.append((mention.id, *span, head, mention.type, mention.subtype, mention.level))
+    per_sentence = np.bincount(sentences[:, 1].searchsorted(heads, side="right"))
+    _check_limit(per_sentence, schema.MAX_MENTIONS_PER_SENTENCE, "mentions")
+    return rows
+
+
+def _head_costs(draft: Draft, count: int) -> NDArray[np.int64]:
+    """A mention's head is its last token of least cost: nearest the root, and no punctuation."""
+    cost = depths(np.array(draft.heads or [schema.ROOT] * count, dtype=np.int64))
+    if draft.pos:
+        cost[np.array(draft.pos, dtype=object) == "PUNCT"] += count
+    return cost
+
+
+def _check_limit(per_sentence: NDArray[np.int64], limit: int, what: str) -> None:
+    if per_sentence.max(initial=0) > limit:
+        raise DocumentError(
+            f"sentence {per_sentence.argmax()} has {per_sentence.max():,} {what} and the limit is "
+            f"{limit:,}; split it"
+        )

@@ -1,0 +1,74 @@
+"""CoNLL columns: a token per line, its word first and its entity tag last."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from sparkfcm.documents.draft import Draft
+from sparkfcm.formats.records import Format, Record, cut_before, split_lines
+from sparkfcm.formats.token_spans import Entity, add_labels
+
+_DOCSTART = "-DOCSTART-"
+_TAG = re.compile(r"O|[BIESLU](-.+)?")
+_CHUNK = re.compile(r"O|[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|[NVP]C)")
+_COLUMN = re.compile(r"[^ \t]+")
+
+
+def split(file: Record) -> Iterable[Record]:
+    lines = split_lines(file.text)
+    firsts = [i for i, line in enumerate(lines) if line.lstrip().startswith(_DOCSTART)]
+    if not firsts:
+        firsts = [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]
+    records = cut_before(file, lines, firsts)
+    return (record for record in records if not _is_bare_docstart(record.text.strip()))
+
+
+def _is_bare_docstart(text: str) -> bool:
+    return text.startswith(_DOCSTART) and "\n" not in text
+
+
+def parse(record: Record) -> Draft:
+    sentences = [list(rows) for filled, rows in groupby(_rows(record), key=bool) if filled]
+    draft = Draft.from_words(record.source, [[row[0] for row in rows] for rows in sentences])
+    rows = [row for sentence in sentences for row in sentence]
+    if all(len(row) == 4 and _CHUNK.fullmatch(row[2]) for row in rows):  # as in CoNLL-2003
+        draft.tags = {"xpos": [row[1] for row in rows], "chunk": [row[2] for row in rows]}
+    entities: list[Entity] = []
+    offset = 0
+    for sentence in sentences:
+        entities += _entities([row[-1] for row in sentence], offset)
+        offset += len(sentence)
+    add_labels(draft, entities, None)
+    return draft
+
+
+def _rows(record: Record) -> Iterator[list[str]]:
+    """Each line's columns; none for a line between sentences."""
+    for down, line in enumerate(record.text.split("\n")):
+        row = _COLUMN.findall(line)
+        if not line.strip() or row[0] == _DOCSTART:
+            yield []
+        elif len(row) > 1 and _TAG.fullmatch(row[-1]):
+            # Between tabs a word may hold spaces, as in "New York".
+            word, tab, rest = line.strip(" \t").partition("\t")
+            yield [word.strip(" "), *_COLUMN.findall(rest)] if tab else row
+        elif not line.startswith("# "):
+            expected = "expected a word and, last, a tag such as O, B-PER or I-PER"
+            raise record.error(f"{expected}, found {line[:40]!r}", down)
+
+
+def _entities(tags: list[str], offset: int) -> list[Entity]:
+    """Reads IOB1, IOB2, BIOES and BILOU alike: only I, E or L can go on with an open entity."""
+    entities: list[Entity] = []
+    open_type = None
+    for token, tag in enumerate(tags, offset):
+        position, kind = tag[0], tag[2:] or "ENTITY"
+        if position in "IEL" and kind == open_type:
+            entities[-1] = (entities[-1][0], token, kind)
+        elif position != "O":
+            entities.append((token, token, kind))
+        open_type = kind if position in "BI" else None
+    return entities
+
+
+FORMAT = Format(parse, split)

@@ -1,0 +1,107 @@
+"""Our own format: a JSON object per line, with character offsets."""
+
+import json
+from typing import Any, Literal
+
+from sparkfcm.documents.draft import Draft, Mention, Relation, Span
+from sparkfcm.documents.schema import ROOT
+from sparkfcm.errors import DocumentError
+from sparkfcm.formats.json_records import Shape
+from sparkfcm.formats.records import Format, Record
+
+
+class _Mention(Shape):
+    id: str | None = None
+    start: int
+    end: int
+    text: str | None = None
+    head: int | None = None
+    type: str | None = None
+    subtype: str | None = None
+    level: str | None = None
+
+
+class _Relation(Shape):
+    subject: str
+    object: str
+    label: str | None
+    weight: float | None = None
+
+
+class _Document(Shape):
+    doc_id: str
+    text: str
+    domain: str | None = None
+    metadata: dict[str, Any] | None = None
+    tokens: list[Span] | None = None
+    sentences: list[Span] | None = None
+    lemmas: list[str] | None = None
+    pos: list[str] | None = None
+    heads: list[int | None] | None = None
+    deps: list[str] | None = None
+    ner: list[str] | None = None
+    tags: dict[str, list[str]] | None = None
+    mentions: list[_Mention] | None = None
+    relations: list[_Relation] | None = None
+    labelled_pairs: Literal["all", "listed"] | None = None
+    parse_scheme: str | None = None
+
+
+def parse(record: Record) -> Draft:
+    given = _Document.read(record)
+    draft = Draft(
+        given.doc_id,
+        given.text,
+        domain=given.domain,
+        metadata=_metadata(given.metadata or {}),
+        tokens=given.tokens,
+        sentences=given.sentences,
+        lemmas=given.lemmas,
+        pos=given.pos,
+        deps=given.deps,
+        ner=given.ner,
+        tags=given.tags or {},
+        labelled_pairs=given.labelled_pairs or "all",
+        parse_scheme=given.parse_scheme,
+    )
+    if given.heads is not None:
+        draft.heads = [ROOT if head is None else head for head in given.heads]
+    if given.mentions is not None:
+        draft.mentions = [_mention(m, number, given) for number, m in enumerate(given.mentions, 1)]
+    if given.relations is not None:
+        draft.relations = [
+            Relation(r.subject, r.object, r.label, 1.0 if r.weight is None else r.weight)
+            for r in given.relations
+        ]
+    return draft
+
+
+def _metadata(given: dict[str, Any]) -> dict[str, str]:
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in given.items()
+        if value is not None
+    }
+
+
+def _mention(given: _Mention, number: int, document: _Document) -> Mention:
+    name = f"m{number}" if given.id is None else given.id
+    mention = Mention(name, given.start, given.end, given.type or None, given.subtype, given.level)
+    covered = document.text[given.start : given.end]
+    if given.text is not None and given.text.split() != covered.split():
+        raise DocumentError(
+            f"mention {name!r} is {given.text!r}, but [{given.start}, {given.end}) holds "
+            f"{covered[:80]!r}; offsets count characters from 0, and the end is exclusive",
+            document.doc_id,
+        )
+    if given.head is not None:
+        if not document.tokens or not 0 <= given.head < len(document.tokens):
+            raise DocumentError(
+                f"mention {name!r} has head {given.head}, which is not an index into tokens",
+                document.doc_id,
+            )
+        mention.head_offset = document.tokens[given.head][0]
+    return mention
+
+
+FORMAT = Format(parse)

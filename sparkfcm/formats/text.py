@@ -1,0 +1,19 @@
+"""Raw text: a document per file, or per line."""
+
+from sparkfcm.documents.draft import Draft
+from sparkfcm.errors import DocumentError
+from sparkfcm.formats.records import Format, Record
+
+
+def parse(record: Record) -> Draft:
+    if "\0" in record.text:
+        raise DocumentError("holds NUL bytes, so it is binary, or UTF-16 read without --encoding")
+    return Draft(record.source, record.text)
+
+
+def split(file: Record) -> list[Record]:
+    return [file]
+
+
+FORMAT = Format(parse, split)
+PER_LINE = Format(parse)
