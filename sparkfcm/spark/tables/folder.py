@@ -1,0 +1,70 @@
+"""Where everything lies inside a store, and how one is told from any other folder."""
+
+from dataclasses import dataclass
+
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.spark.storage import Location
+from sparkfcm.spark.tables.layouts import BOOKKEEPING, LAYOUTS, Layout, Table
+from sparkfcm.spark.tables.records import read_json
+
+MARKER = f"{BOOKKEEPING}/store.json"
+
+
+def layout_at(root: Location) -> Layout | None:
+    """The kind of store at `root`, or None if there is none."""
+    if not (root / MARKER).exists():
+        return None
+    marker = read_json(root / MARKER)
+    layout = LAYOUTS.get(marker["kind"])
+    if layout is None or marker["format_version"] > layout.format_version:
+        raise SparkfcmError(
+            f"{root} holds {marker['kind']} in format version {marker['format_version']}, "
+            "which is newer than this release of sparkfcm. Upgrade sparkfcm."
+        )
+    return layout
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Location
+    layout: Layout
+
+    @property
+    def bookkeeping(self) -> Location:
+        return self.root / BOOKKEEPING
+
+    @property
+    def finished(self) -> Location:
+        """Holds the records of the batches that are in place."""
+        return self.bookkeeping / "batches"
+
+    @property
+    def pending(self) -> Location:
+        """Holds the records of the batches that are committed, but perhaps still staged."""
+        return self.bookkeeping / "pending"
+
+    @property
+    def staging_places(self) -> list[Location]:
+        """Where rows may wait, the best first.
+
+        A recursive glob over a table would find staged files, so a store that is itself a table
+        stages beside itself, unless a rename could not reach it from there.
+        """
+        root, inside = self.root, self.bookkeeping / "staging"
+        if self.layout.main.folder or root.parent == root or (root.local and root.local.is_mount()):
+            return [inside]
+        return [root.parent / f".{root.name}.sparkfcm-staging", inside]
+
+    def table(self, table: Table) -> Location:
+        return self.root / table.folder if table.folder else self.root
+
+    def batch(self, table: Table, batch: str) -> Location:
+        return self.table(table) / f"batch={batch}"
+
+
+def staged_table(staging: Location, table: Table) -> Location:
+    return staging / "ready" / table.name
+
+
+def staged_batch(staging: Location, table: Table, batch: str) -> Location:
+    return staged_table(staging, table) / f"batch={batch}"

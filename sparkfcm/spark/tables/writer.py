@@ -1,0 +1,224 @@
+"""Writing batches to a folder of documents, pairs or output tables.
+
+def produce(batches):  # on executors
+    for batch in batches:
+        yield Rows("documents", "2027-01-02", documents)
+        yield Rows("rejected", "2027-01-02", rejected)
+        yield Tally("2027-01-02", {"sentences": 12})
+
+with writing(spark, uri, DOCS) as writer:
+    writer.check_replaceable("2027-01-02", fingerprint, replace=False)
+    staged = writer.stage(frame, produce)
+    if staged.counts["2027-01-02"]["rejected"] < limit:
+        writer.publish(staged, "2027-01-02", input_fingerprint=fingerprint)
+"""
+
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from py4j.protocol import Py4JJavaError
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.spark.failures import explained
+from sparkfcm.spark.storage import Location
+from sparkfcm.spark.tables.folder import MARKER, Folder, layout_at, staged_batch
+from sparkfcm.spark.tables.layouts import BOOKKEEPING, Layout, Table, check_batch_name
+from sparkfcm.spark.tables.locks import Recheck, exclusive
+from sparkfcm.spark.tables.records import Record, encode_schema
+from sparkfcm.spark.tables.staging import Staged
+from sparkfcm.spark.tables.store import Store, load_records
+from sparkfcm.spark.tables.stream import Producer, write_stream
+from sparkfcm.spark.tables.swap import swap_in
+
+
+@dataclass
+class Writer:
+    spark: SparkSession
+    folder: Folder
+    records: dict[str, Record]
+    """The batches published so far, by name."""
+    _staging: Location
+    _recheck: Recheck
+
+    def check_replaceable(self, batch: str, input_fingerprint: str, *, replace: bool) -> None:
+        """Refuse a bad name, or to lose a batch made from other inputs unless told to."""
+        old = self.records.get(check_batch_name(batch))
+        if old and old.input_fingerprint != input_fingerprint and not replace:
+            raise SparkfcmError(
+                f"{self.folder.root} already has a batch {batch!r}, made from different inputs. "
+                "Name a new one with --batch, or pass --replace to discard the old one."
+            )
+
+    def stage(self, frame: DataFrame, produce: Producer, *, pandas: bool = False) -> Staged:
+        """Run `produce` over each partition of `frame`, in one Spark job.
+
+        It takes an iterator of Arrow batches (with `pandas`, of pandas frames, through
+        `mapInPandas`) and yields `Rows` and `Tally`s. The counts are exact under task retries.
+        """
+        started = time.monotonic()
+        layout, location = self.folder.layout, self._staging / uuid.uuid4().hex
+        with explained():
+            counts = write_stream(frame, produce, layout, location, pandas=pandas)
+        return Staged(self.spark, layout, location, counts, started)
+
+    def publish(
+        self,
+        staged: Staged,
+        batch: str,
+        *,
+        input_fingerprint: str,
+        settings: Mapping[str, Any] | None = None,
+        models: Mapping[str, str] | None = None,
+    ) -> Record:
+        """Replace `batch` in every table with its staged rows, be they none, and record it.
+
+        `settings` must be JSON; `models` maps each role to a model's id.
+        """
+        self._check_ours(check_batch_name(batch))
+        self._recheck()
+        layout, content_id = self.folder.layout, uuid.uuid4().hex
+        filled = [table for table in layout.tables if table.name != "runs"]
+        files = {table.name: self._make_ready(staged, table, batch) for table in filled}
+        record = Record(
+            batch=batch,
+            content_id=content_id,
+            input_fingerprint=input_fingerprint,
+            models=dict(models or {}),
+            settings=json.loads(json.dumps(dict(settings or {}))),
+            counts=dict.fromkeys(files, 0) | dict(staged.counts[batch]),
+            seconds=round(time.monotonic() - staged.started, 3),
+            finished_at=datetime.now(UTC).isoformat(),
+            format_version=layout.format_version,
+            files=files,
+            encoded_schema=encode_schema(layout.main.schema),
+        )
+        if len(filled) < len(layout.tables):
+            record.files["runs"] = [name := f"part-{content_id}.parquet"]
+            run = staged_batch(self._staging, layout.table("runs"), batch) / name
+            run.write_bytes(_parquet(record.as_run()))
+        self._recheck()
+        self._mark()
+        record.save(self.folder.pending / f"{batch}.json")
+        swap_in(self.folder, self._staging, record)
+        self.records[batch] = record
+        return record
+
+    def _check_ours(self, batch: str) -> None:
+        if (self.folder.finished / f"{batch}.json").exists() and not any(
+            other != batch and other.lower() == batch.lower() for other in self.records
+        ):
+            return
+        for live in (self.folder.batch(table, batch) for table in self.folder.layout.tables):
+            if batch not in self.records and not live.is_vacant():
+                raise SparkfcmError(
+                    f"{live} is in the way, and sparkfcm did not write it as batch {batch!r}. "
+                    "Move it, or use another batch name."
+                )
+
+    def _make_ready(self, staged: Staged, table: Table, batch: str) -> list[str]:
+        """Move a batch's files to where a later run would look for them, and name them."""
+        final = staged.final_folder(table, batch)
+        if not final.exists():
+            if staged.counts[batch][table.name]:
+                raise SparkfcmError(
+                    f"The executors wrote {table.name} that the driver cannot see in {final}. "
+                    "On a cluster, give an output that every machine shares, such as hdfs://."
+                )
+            return []
+        ready = staged_batch(self._staging, table, batch)
+        ready.delete()
+        final.move(ready)
+        if not table.is_public:  # keeps a glob for the documents from finding these too
+            for name in ready.names():
+                (ready / name).move(ready / name.replace(".parquet", f".{table.name}"))
+        return ready.names()
+
+    def _mark(self) -> None:
+        """Say what the folder is, and make each table readable even with no rows.
+
+        The zero-row batch also keeps plain readers from taking `007` for a number.
+        """
+        root, layout = self.folder.root, self.folder.layout
+        self.folder.finished.make_folder()
+        if not (root / MARKER).exists():
+            marker = {"kind": layout.kind, "format_version": layout.format_version}
+            (root / MARKER).write_whole(json.dumps(marker).encode())
+        for table in layout.tables:
+            file = self.folder.batch(table, "_schema") / "empty.parquet"
+            empty = _parquet(table.schema.empty_table())
+            if table.is_public and not (file.exists() and file.read_bytes() == empty):
+                file.write_whole(empty)
+
+
+@contextmanager
+def writing(spark: SparkSession, where: str | os.PathLike[str], layout: Layout) -> Iterator[Writer]:
+    """Hold a store, new or of this kind, against other writers, and finish a dead one's work.
+
+    Whatever is staged and not published is gone when the block ends.
+    """
+    with explained():
+        folder = Folder(Location.of(spark, where), layout)
+        _check_writable(folder)
+        existed = folder.root.exists()
+        with exclusive(folder.root, folder.bookkeeping) as recheck:
+            _check_writable(folder)
+            _settle(folder)
+            staging = _make_staging(folder)
+            try:
+                yield Writer(spark, folder, Store.at(spark, folder).records, staging, recheck)
+            finally:
+                recheck()  # after a lost lease, what is staged is another run's
+                if not folder.pending.names():
+                    staging.delete()
+                if not (folder.root / MARKER).exists():
+                    folder.bookkeeping.delete()
+                    if not existed and folder.root.is_vacant():
+                        folder.root.delete()
+
+
+def _check_writable(folder: Folder) -> None:
+    root, found = folder.root, layout_at(folder.root)
+    if found is None and not root.is_vacant() and root.names() != [BOOKKEEPING]:
+        raise SparkfcmError(
+            f"{root} exists, and `{folder.layout.written_by}` did not write it. "
+            "Give a new or empty folder as the output."
+        )
+    if found and found.kind != folder.layout.kind:
+        raise SparkfcmError(
+            f"{root} holds {found.kind}, so {folder.layout.kind} cannot go there. "
+            "Give another folder as the output."
+        )
+
+
+def _settle(folder: Folder) -> None:
+    """Finish what a dead run committed, and clear away the rest."""
+    for record in load_records(folder.pending).values():
+        swap_in(folder, _make_staging(folder), record)
+    for debris in (*folder.staging_places, folder.pending):
+        if debris.exists():
+            debris.delete()
+
+
+def _make_staging(folder: Folder) -> Location:
+    *preferred, inside = folder.staging_places
+    for place in preferred:
+        with suppress(SparkfcmError, Py4JJavaError):  # the store's parent may be read-only
+            place.make_folder()
+            return place
+    return inside
+
+
+def _parquet(rows: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(rows, sink)
+    return bytes(sink.getvalue())
