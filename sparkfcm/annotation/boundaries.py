@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from sparkfcm.documents.arcs import arc_ranges
 from sparkfcm.documents.draft import Draft, Span, span_array, token_ranges
-from sparkfcm.documents.trees import arc_ranges
 
 # The values of spaCy's SENT_START attribute.
 MUST_START, MAY_START, NO_START = 1, 0, -1

@@ -8,9 +8,9 @@ import numpy as np
 from sparkfcm.annotation import boundaries
 from sparkfcm.annotation.boundaries import MAY_START, MUST_START
 from sparkfcm.annotation.pipeline import Analysis, Pipeline, load_pipeline
+from sparkfcm.documents.arcs import arc_ranges
 from sparkfcm.documents.draft import Draft, span_array
 from sparkfcm.documents.schema import ROOT
-from sparkfcm.documents.trees import arc_ranges
 
 
 def annotate(drafts: Sequence[Draft], annotator: str, *, ner: bool) -> None:

@@ -89,8 +89,6 @@ def _check_relations(draft: Draft) -> None:
         for end in (relation.subject, relation.object):
             if end not in ids:
                 raise DocumentError(f"{what} names {end!r}, which is not the id of a mention")
-        if relation.subject == relation.object:
-            raise DocumentError(f"{what} joins a mention to itself")
         if relation.label is not None and not relation.label.strip():
             raise DocumentError(f"{what} has an empty label; use null for no relation")
         if not 0 <= relation.weight <= _LARGEST_WEIGHT:

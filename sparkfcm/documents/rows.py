@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparkfcm.documents import schema
+from sparkfcm.documents.arcs import depths
 from sparkfcm.documents.draft import STRING_LAYERS, Draft, Mention, span_array, token_ranges
-from sparkfcm.documents.trees import depths
 from sparkfcm.errors import DocumentError
 
 Row = dict[str, Any]

@@ -4,9 +4,9 @@ from itertools import compress
 
 import numpy as np
 
+from sparkfcm.documents.arcs import IN_CYCLE, depths
 from sparkfcm.documents.draft import UNKNOWN_SCHEME, Draft, Span, span_array, token_ranges
 from sparkfcm.documents.schema import ROOT
-from sparkfcm.documents.trees import IN_CYCLE, depths
 from sparkfcm.errors import DocumentError
 
 UNIVERSAL_POS = frozenset(

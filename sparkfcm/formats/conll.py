@@ -11,6 +11,8 @@ from sparkfcm.formats.token_spans import Entity, add_labels
 _DOCSTART = "-DOCSTART-"
 _TAG = re.compile(r"O|[BIESLU](-.+)?")
 _CHUNK = re.compile(r"O|[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|[NVP]C)")
+# A document's start or a comment, but not the word "#" with its tags.
+_NOT_A_TOKEN = re.compile(rf"\s*{_DOCSTART}|# (\S+ = |(?!(.*\s)?({_TAG.pattern})\s*$))")
 _COLUMN = re.compile(r"[^ \t]+")
 
 
@@ -20,11 +22,7 @@ def split(file: Record) -> Iterable[Record]:
     if not firsts:
         firsts = [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]
     records = cut_before(file, lines, firsts)
-    return (record for record in records if not _is_bare_docstart(record.text.strip()))
-
-
-def _is_bare_docstart(text: str) -> bool:
-    return text.startswith(_DOCSTART) and "\n" not in text
+    return (record for record in records if any(map(_is_token, record.text.split("\n"))))
 
 
 def parse(record: Record) -> Draft:
@@ -44,17 +42,25 @@ def parse(record: Record) -> Draft:
 
 def _rows(record: Record) -> Iterator[list[str]]:
     """Each line's columns; none for a line between sentences."""
+    width = 0
     for down, line in enumerate(record.text.split("\n")):
-        row = _COLUMN.findall(line)
-        if not line.strip() or row[0] == _DOCSTART:
+        if not _is_token(line):
             yield []
-        elif len(row) > 1 and _TAG.fullmatch(row[-1]):
-            # Between tabs a word may hold spaces, as in "New York".
-            word, tab, rest = line.strip(" \t").partition("\t")
-            yield [word.strip(" "), *_COLUMN.findall(rest)] if tab else row
-        elif not line.startswith("# "):
+            continue
+        # Between tabs a word may hold spaces, as in "New York".
+        word, tab, rest = line.strip(" \t").partition("\t")
+        row = [word.strip(" "), *_COLUMN.findall(rest)] if tab else _COLUMN.findall(line)
+        if len(row) < 2 or not _TAG.fullmatch(row[-1]):
             expected = "expected a word and, last, a tag such as O, B-PER or I-PER"
             raise record.error(f"{expected}, found {line[:40]!r}", down)
+        width = width or len(row)
+        if len(row) != width:
+            raise record.error(f"{len(row)} columns, where the lines above have {width}", down)
+        yield row
+
+
+def _is_token(line: str) -> bool:
+    return bool(line.strip()) and not _NOT_A_TOKEN.match(line)
 
 
 def _entities(tags: list[str], offset: int) -> list[Entity]:

@@ -3,6 +3,7 @@
 from typing import Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic_core import from_json
 
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.records import Record
@@ -28,7 +29,13 @@ class Shape(BaseModel):
             reason = f"{field} is missing"
         else:
             reason = f"{field} is {problem['input']!r:.40}: {problem['msg'].lower()}"
-        raise DocumentError(reason)
+        raise DocumentError(reason, _doc_id(record) if field else None)
+
+
+def _doc_id(record: Record) -> str | None:
+    fields = from_json(record.text)
+    doc_id = fields.get("doc_id", fields.get("doc_key"))
+    return None if doc_id is None else str(doc_id)
 
 
 def first(count: int) -> BeforeValidator:

@@ -26,7 +26,7 @@ def parse(record: Record) -> Draft:
     labels = [
         (down, line.strip())
         for down, line in enumerate(rest, 1)
-        if line.strip() and not line.lstrip().startswith("Comment")
+        if line.strip() and not line.lstrip().lower().startswith("comment")
     ]
     if len(labels) > 1:
         down, line = labels[1]

@@ -1,0 +1,84 @@
+import pytest
+from drafts import PARSED
+
+from sparkfcm.annotation import boundaries
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.formats.local import read_documents
+from sparkfcm.formats.options import IngestOptions
+
+TEXT = "Ada Byron didn't join Acme. She moved to Paris."
+LAYERS = ["words", "lemmas", "pos", "heads", "deps", "ner", "tags"]
+
+
+def annotated(document, **settings):
+    return read_documents([document], IngestOptions(**settings)).to_pylist()[0]
+
+
+def sentences(row):
+    return [row["text"][sentence["start"] : sentence["end"]] for sentence in row["sentences"]]
+
+
+def test_raw_text_gets_every_layer_and_no_mentions():
+    row = annotated(TEXT)
+    assert sentences(row) == ["Ada Byron didn't join Acme.", "She moved to Paris."]
+    assert row["lemmas"][2:5] == ["do", "not", "join"]
+    assert row["heads"][7:] == [8, -1, 8, 9, 8]
+    assert row["ner"][:3] == ["B-PERSON", "I-PERSON", "O"]
+    assert (row["mentions"], row["parse_scheme"]) == (None, "spacy-english")
+    assert annotated(TEXT, ner=False) == row | {"ner": None}
+
+
+@pytest.mark.parametrize("space", ["\r\n", "  ", "\n  ", "\t", "\xa0"])
+def test_whitespace_does_not_change_the_analysis(space):
+    clean, messy = (
+        read_documents([TEXT, f" {TEXT} ".replace(" ", space)]).select(LAYERS).to_pylist()
+    )
+    assert messy == clean
+
+
+@pytest.mark.parametrize("blank", ["\n\n", "\r\n \r\n"])
+def test_a_blank_line_ends_a_sentence(blank):
+    assert sentences(annotated(f"She moved to{blank}Paris")) == ["She moved to", "Paris"]
+
+
+def test_boundaries_respect_mentions_and_relations():
+    text = "A Paris-based antihero left.\n\nShe came back. It rained."
+    mentions = [{"start": 18, "end": 22}, {"start": 30, "end": 33}]
+    relations = [{"subject": "m1", "object": "m2", "label": "is"}]
+    row = annotated({"text": text, "mentions": mentions, "relations": relations})
+    assert [row["words"][m["token_start"] : m["token_end"]] for m in row["mentions"]] == [
+        ["hero"],
+        ["She"],
+    ]
+    assert sentences(row) == [text[:44], "It rained."]
+
+
+def test_a_given_sentence_is_one_tree():
+    row = annotated({"text": TEXT, "sentences": [[0, len(TEXT)]]})
+    assert (sentences(row), row["heads"].count(-1)) == ([TEXT], 1)
+
+
+def test_given_layers_are_kept_unless_reparsed():
+    fine = ["NNP", "NNP", "VBZ", "NNP", ".", "PRP", "VBZ", "."]
+    document = PARSED | {"pos": fine, "heads": [2, 0, -1, 2, 2, 6, -1, 6]}
+    row = annotated(document)
+    assert (row["pos"], dict(row["tags"])["xpos"]) == (PARSED["pos"], fine)
+    assert (row["heads"], row["parse_scheme"]) == (document["heads"], "unknown")
+    assert annotated(document, reparse=True)["heads"] == PARSED["heads"]
+
+
+def test_a_long_text_is_cut_between_sentences(monkeypatch):
+    monkeypatch.setattr(boundaries, "PIECE_TOKENS", 12)
+    row = annotated("She moved to Paris. " * 6)
+    assert sentences(row) == ["She moved to Paris."] * 6
+    assert row["heads"][-5:] == [26, -1, 26, 27, 26]
+
+
+def test_an_empty_text_has_empty_layers():
+    row = annotated(" ")
+    assert row["words"] == row["heads"] == row["sentences"] == []
+
+
+def test_a_missing_pipeline_is_named():
+    with pytest.raises(SparkfcmError, match="no_such_pipeline"):
+        annotated(TEXT, annotator="no_such_pipeline")
