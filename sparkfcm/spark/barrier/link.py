@@ -1,0 +1,123 @@
+"""A rank's end of the link to the driver, with which it shares no disk."""
+
+import json
+import shutil
+import threading
+import traceback
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+
+from sparkfcm import errors
+from sparkfcm.training.collective import Arrays
+from sparkfcm.training.horovod import ContactLost
+from sparkfcm.training.private_server import BLOCK_BYTES, Endpoint
+
+_HEARTBEAT_SECONDS = 1
+_TIMEOUT_SECONDS = 120
+
+
+class DriverLink:
+    """The trainer's `Supervisor`. While it is open, the driver hears that this rank is alive."""
+
+    def __init__(self, driver: Endpoint, rank: int, scratch: Path) -> None:
+        self._driver = driver
+        self._rank = rank
+        self._scratch = scratch
+        self._closed = threading.Event()
+        self._send("alive", rank)
+        self._background = ThreadPoolExecutor(2)
+        self._background.submit(self._beat)
+        self._upload: Future[None] | None = None
+
+    def report(self, progress: Mapping[str, Any]) -> None:
+        self._send("progress", dict(progress))
+
+    def save_checkpoint(self, state: Arrays) -> None:
+        """Copy `state`, and send the copy while training goes on."""
+        self._finish_upload()
+        copy = {name: np.array(array) for name, array in state.items()}
+        self._upload = self._background.submit(self._send_arrays, "checkpoint", copy)
+
+    def load_checkpoint(self) -> Arrays | None:
+        self._finish_upload()
+        with TemporaryFile(dir=self._scratch) as file:
+            with self._request("GET", "checkpoint") as response:
+                if response.status == HTTPStatus.NOT_FOUND:
+                    return None
+                shutil.copyfileobj(response, file, BLOCK_BYTES)
+                if response.length:
+                    raise ConnectionError("the checkpoint was cut short")
+            file.seek(0)
+            with np.load(file) as arrays:
+                return dict(arrays)
+
+    def send_result(self, result: Arrays) -> None:
+        self._send_arrays("result", result)
+        self._finish_upload()
+
+    def send_failure(self, error: Exception) -> None:
+        kind: str | None = type(error).__name__
+        if type(error).__module__ == errors.__name__:
+            args = [None if arg is None else str(arg) for arg in error.args]
+        elif isinstance(error, errors.SparkfcmError):
+            kind, args = errors.SparkfcmError.__name__, [str(error)]
+        else:
+            trace = "".join(traceback.format_exception(error))
+            kind, args = None, [f"rank {self._rank} failed:\n{trace}"]
+        self._send("failure", {"kind": kind, "args": args})
+
+    def close(self) -> None:
+        self._closed.set()
+        self._background.shutdown()
+        with suppress(ContactLost):
+            self._send("done", self._rank)
+
+    def _beat(self) -> None:
+        while not self._closed.wait(_HEARTBEAT_SECONDS):
+            with suppress(ContactLost):
+                self._send("alive", self._rank)
+
+    def _finish_upload(self) -> None:
+        if self._upload:
+            self._upload.result()
+
+    def _send(self, key: str, message: object) -> None:
+        body = json.dumps(message).encode()
+        self._put(key, body, len(body))
+
+    def _send_arrays(self, key: str, arrays: Mapping[str, Any]) -> None:
+        with TemporaryFile(dir=self._scratch) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+            length = file.tell()
+            file.seek(0)
+            self._put(key, file, length)
+
+    def _put(self, key: str, body: bytes | IO[bytes], length: int) -> None:
+        with self._request("PUT", key, body, length) as response:
+            response.read()
+
+    @contextmanager
+    def _request(
+        self, method: str, key: str, body: bytes | IO[bytes] = b"", length: int = 0
+    ) -> Iterator[HTTPResponse]:
+        host, port, secret = self._driver
+        connection = HTTPConnection(host, port, _TIMEOUT_SECONDS, blocksize=BLOCK_BYTES)
+        try:
+            with closing(connection):
+                connection.request(
+                    method, f"/{secret}/{key}", body, {"Content-Length": f"{length}"}
+                )
+                with connection.getresponse() as response:
+                    if response.status not in (HTTPStatus.OK, HTTPStatus.NOT_FOUND):
+                        raise ConnectionError(response.reason)
+                    yield response
+        except (OSError, HTTPException) as error:
+            raise ContactLost(f"no link to the driver at {host}:{port}: {error}") from error

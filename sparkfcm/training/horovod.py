@@ -1,0 +1,129 @@
+"""The collective of several workers: Horovod over Gloo, on NumPy arrays without a copy."""
+
+import importlib
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.installed import require_horovod
+from sparkfcm.training.private_server import Endpoint
+from sparkfcm.training.rendezvous import gloo_settings, host_rendezvous, interface_of
+
+# Horovod's own threads talk all the time, so only a stopped process or network is this silent.
+_SILENCE_SECONDS = 120
+# How long the ranks wait at one exchange for a peer that is alive but does not come.
+_STALL_SECONDS = 1800
+_POLL_SECONDS = 50e-6
+
+
+class ContactLost(Exception):
+    """Another process of the training is gone. This is a symptom, never the cause."""
+
+
+class Horovod:
+    """One rank, which must be closed: a reused process would otherwise keep its old rank.
+
+    torch loads in the background, and the ranks first meet at their first exchange, so each can
+    take as long as it needs to read its shard. `meet` waits for all ranks, with no time limit, and
+    returns their messages in rank order. `address` is this machine's IP address.
+    """
+
+    def __init__(
+        self, rank: int, size: int, address: str, meet: Callable[[str], Sequence[str]]
+    ) -> None:
+        require_horovod()
+        self.rank = rank
+        self.size = size
+        self._address = address
+        self._interface = interface_of(address)
+        self._meet = meet
+        self._resources = ExitStack()
+        loader = self._resources.enter_context(ThreadPoolExecutor(1))
+        self._library = loader.submit(_import_horovod)
+
+    def allreduce(self, array: np.ndarray) -> None:
+        hvd = self._hvd
+        # Under a name that repeats, Horovod skips negotiating a shape that it has just seen.
+        self._exchange(hvd.allreduce_async_, array, op=hvd.Sum, name="sum")
+
+    def allgather(self, array: np.ndarray) -> np.ndarray:
+        # torch wraps only writable memory, though nothing here writes to it.
+        return self._exchange(self._hvd.allgather_async, np.require(array, requirements=["C", "W"]))
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _exchange(self, start: Callable[..., int], array: np.ndarray, **options: Any) -> np.ndarray:
+        import torch
+
+        hvd = self._hvd
+        try:
+            handle = start(torch.from_numpy(array), **options)
+            # `synchronize` alone would spin on a core that a slower rank could use.
+            while not hvd.poll(handle):
+                time.sleep(_POLL_SECONDS)
+            result: np.ndarray = hvd.synchronize(handle).numpy()
+        except hvd.HorovodInternalError as error:
+            if "Mismatched" in str(error):
+                raise ValueError(f"the ranks disagree about an exchange: {error}") from None
+            raise ContactLost(str(error)) from None
+        return result
+
+    @cached_property
+    def _hvd(self) -> Any:
+        """Horovod, once all ranks have joined."""
+        hvd = self._library.result()
+        os.environ.update(gloo_settings(self._find_rendezvous(), self._interface))
+        os.environ.update(_rank_settings(self.rank, self.size))
+        self._resources.callback(hvd.shutdown)
+        try:
+            hvd.init()
+            joined_as = hvd.rank(), hvd.size()
+        except ValueError as error:
+            raise ContactLost(str(error)) from None
+        if joined_as != (self.rank, self.size):
+            raise RuntimeError(f"Horovod already runs in this process, as (rank, size) {joined_as}")
+        return hvd
+
+    def _find_rendezvous(self) -> Endpoint:
+        invitation = ""
+        if self.rank == 0:
+            hosted = self._resources.enter_context(host_rendezvous(self._address))
+            invitation = " ".join(map(str, hosted))
+        host, port, secret = self._meet(invitation)[0].split()
+        return Endpoint(host, int(port), secret)
+
+
+def _import_horovod() -> Any:
+    try:
+        return importlib.import_module("horovod.torch")
+    except Exception as error:  # A build for another torch fails in several ways.
+        raise SparkfcmError(
+            f"Horovod does not load ({error}); run `sparkfcm setup`, or pass --workers 1"
+        ) from error
+
+
+def _rank_settings(rank: int, size: int) -> dict[str, str]:
+    # Gloo's exchanges ignore which ranks share a machine, so each counts as a host of its own.
+    settings = {
+        "RANK": rank,
+        "SIZE": size,
+        "HOSTNAME": f"rank{rank}",
+        "LOCAL_RANK": 0,
+        "LOCAL_SIZE": 1,
+        "CROSS_RANK": rank,
+        "CROSS_SIZE": size,
+        "CONTROLLER": "gloo",
+        "CPU_OPERATIONS": "gloo",
+        "GLOO_TIMEOUT_SECONDS": _SILENCE_SECONDS,
+        "STALL_CHECK_TIME_SECONDS": _STALL_SECONDS // 6,
+        "STALL_SHUTDOWN_TIME_SECONDS": _STALL_SECONDS,
+    }
+    return {f"HOROVOD_{name}": str(value) for name, value in settings.items()}
