@@ -1,20 +1,29 @@
 """Whether the parts that `sparkfcm setup` installs are there. Checking imports none of them."""
 
-from importlib.machinery import PathFinder
+import json
+from importlib.metadata import distributions, version
 from importlib.util import find_spec
+from pathlib import Path
 
 from sparkfcm.errors import SparkfcmError
 
 DEFAULT_PIPELINE = "en_core_web_lg"
 
 
+def torch_version() -> str | None:
+    return version("torch") if any(distributions(name="torch")) else None
+
+
 def has_horovod() -> bool:
-    """A plain `pip install horovod` succeeds without the native library, so look for that."""
+    """Is Horovod there with a native library built for this torch? Plain pip installs none."""
     package = find_spec("horovod")
-    if package is None or find_spec("torch") is None:
+    if package is None or package.origin is None:
         return False
-    folders = [f"{folder}/torch" for folder in package.submodule_search_locations or []]
-    return PathFinder.find_spec("mpi_lib_v2", folders) is not None
+    try:
+        built_for = json.loads(Path(package.origin).with_name("metadata.json").read_bytes())
+    except (OSError, ValueError):
+        return False
+    return "pytorch" in built_for and built_for["pytorch"] == torch_version()
 
 
 def has_pipeline(name: str = DEFAULT_PIPELINE) -> bool:

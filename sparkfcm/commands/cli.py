@@ -1,7 +1,8 @@
 """The command line: finds the jobs, parses a call, and turns the outcome into an exit status.
 
 A job is a module of this package with `add_arguments(parser)` and `run(args)`. Its docstring's
-first line is its help and the rest is its epilog. It imports heavy libraries inside `run`.
+first line is its help and the rest is its epilog. It imports heavy libraries inside `run`,
+and sets `NEEDS_SPARK = False` if it never starts a session.
 """
 
 import argparse
@@ -10,9 +11,7 @@ import logging
 import os
 import pkgutil
 import sys
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
 import sparkfcm
@@ -25,18 +24,16 @@ DONE, FAILED, WRONG_CALL, INTERRUPTED, READER_GONE = 0, 1, 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one job and return its exit status."""
-    verbose = False
+    return exit_status(lambda: _run(parse(sys.argv[1:] if argv is None else argv)))
+
+
+def exit_status(action: Callable[[], int]) -> int:
+    """Return the status of `action`, or of the way it failed, which is reported in one line."""
     try:
-        args = parse(sys.argv[1:] if argv is None else argv)
-        verbose = args.verbose
-        with _progress_on_stderr(verbose):
-            args.job_module.run(args)
-        sys.stdout.flush()
+        return action()
     except SystemExit as stop:  # argparse's way to end after --help
         return int(stop.code or DONE)
     except SparkfcmError as error:
-        if verbose:
-            traceback.print_exc()
         print(f"sparkfcm: error: {error}", file=sys.stderr)
         return WRONG_CALL if isinstance(error, UsageError) else FAILED
     except KeyboardInterrupt:
@@ -45,7 +42,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `sparkfcm sql ... | head`; Python flushes once more at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return READER_GONE
-    return DONE
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -78,15 +74,19 @@ def find_jobs(wanted: str | None = None) -> dict[str, ModuleType]:
     return jobs or find_jobs()
 
 
-@contextmanager
-def _progress_on_stderr(verbose: bool) -> Iterator[None]:
-    """Show the library's log for the length of a job. At DEBUG the session shows Spark's too."""
+def _run(args: argparse.Namespace) -> int:
+    """Run a job with the library's log on standard error. At DEBUG, Spark's shows too."""
     logger = logging.getLogger("sparkfcm")
     handler, level = logging.StreamHandler(sys.stderr), logger.level
     logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG if verbose else logging.INFO)
+    logger.setLevel(logging.DEBUG if args.verbose else logging.INFO)
     try:
-        yield
+        args.job_module.run(args)
+        sys.stdout.flush()
+    except SparkfcmError:
+        logger.debug("The job stopped here:", exc_info=True)
+        raise
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+    return DONE

@@ -2,9 +2,12 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+
+from sparkfcm.errors import SparkfcmError
 
 CONF = Path(__file__).with_name("conf")
 
@@ -12,8 +15,19 @@ CONF = Path(__file__).with_name("conf")
 _NOISE = b"WARNING: Using incubator modules"
 
 
+def find_java() -> str:
+    """Return the `java` that Spark will run."""
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
+    if java is None:
+        where = f"in JAVA_HOME ({home})" if home else "on PATH"
+        raise SparkfcmError(f"Spark needs Java 17 or newer, and there is no `java` {where}")
+    return java
+
+
 def launch_environment(*, verbose: bool) -> dict[str, str]:
     """Return the variables to launch Spark with. Spark ranks each below its own options."""
+    find_java()
     options = [
         f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}",
         f"-Dsparkfcm.logLevel={'info' if verbose else 'fatal'}",

@@ -1,0 +1,1 @@
+"""`sparkfcm setup`: the parts that pip alone cannot install. Standard library only."""
