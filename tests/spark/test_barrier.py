@@ -119,6 +119,11 @@ def test_a_killed_or_frozen_worker_resumes_from_the_checkpoint(spark, tmp_path, 
     assert [path.name for path in tmp_path.iterdir()] == ["checkpoint.npz"]
 
 
+def test_retries_end_with_the_cause(spark):
+    with pytest.raises(SparkfcmError, match=r"4 times \(last: Python worker exited unexpectedly"):
+        run(spark, lambda *_: os._exit(1), workers=1)
+
+
 def test_progress_arrives_while_training_and_ctrl_c_cancels_the_job(spark):
     def work(batches, collective, supervisor, scratch):
         supervisor.report({"pid": os.getpid()})

@@ -1,5 +1,6 @@
 """Starts the ranks, watches them, and starts them again when one is lost."""
 
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +17,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.barrier.inbox import Inbox
 from sparkfcm.spark.barrier.rank import LOOPBACK, RankTask, Work
 from sparkfcm.spark.barrier.slots import is_local, require_workers
+from sparkfcm.spark.failures import explained
 from sparkfcm.training.collective import Arrays
 from sparkfcm.training.private_server import Endpoint, serve
 
@@ -46,7 +48,7 @@ def run_ranks(
     """
     spark = shards.sparkSession
     require_workers(spark, workers)
-    with ExitStack() as stack:
+    with explained(), ExitStack() as stack:
         folder = checkpoints or Path(stack.enter_context(TemporaryDirectory(prefix="sparkfcm-")))
         folder.mkdir(parents=True, exist_ok=True)
         for attempt in range(_ATTEMPTS):
@@ -62,7 +64,7 @@ def run_ranks(
                 except _RankLost as lost:
                     last_loss = lost
     raise SparkfcmError(
-        f"training lost a worker {_ATTEMPTS} times, the last time because {last_loss}. If it ran "
+        f"training lost a worker {_ATTEMPTS} times (last: {last_loss}). If it ran "
         "out of memory, raise spark.executor.memoryOverhead; the executors' logs say more"
     ) from last_loss
 
@@ -125,7 +127,8 @@ def _watch(job: Future[Any], inbox: Inbox, on_progress: OnProgress, frozen_after
 
 
 def _reason(trace: str) -> str:
-    """The line of a Spark failure that says what happened to the task."""
-    lines = trace.splitlines()
-    telling = (line for line in lines if "ContactLost: " in line or "failure" in line)
-    return max(telling, key=lambda line: "ContactLost: " in line, default=lines[0]).strip()
+    """The sentence of a Spark failure that says what happened to the task."""
+    for sign in ("ContactLost: ", "Reason: ", "Exception: (?!Job aborted)"):
+        if found := re.search(rf"{sign}(.+?)(?:\. |\.?$)", trace, re.MULTILINE):
+            return found[1]
+    return trace.partition("\n")[0]

@@ -9,6 +9,7 @@ from sparkfcm.installed import require_horovod
 
 # How long executors get to register, after the application starts or one of them is lost.
 _REGISTRATION_SECONDS = 20
+_LULL_SECONDS = 2
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -17,7 +18,12 @@ def is_local(spark: SparkSession) -> bool:
 
 def available_slots(spark: SparkSession) -> int:
     """How many tasks can run at once; at least 1, since a single task can wait for its executor."""
-    return max(1, _await_slots(spark, _requested_slots(spark), since=_start_time(spark)))
+    start = _start_time(spark)
+    slots = _await_slots(spark, _requested_slots(spark), since=start)
+    # A standalone master may grant more than was asked for, so wait while executors keep coming.
+    while (more := _await_slots(spark, slots + 1, since=start, at_most=_LULL_SECONDS)) > slots:
+        slots = more
+    return max(1, slots)
 
 
 def require_workers(spark: SparkSession, workers: int, *, since: float | None = None) -> None:
@@ -55,11 +61,14 @@ def _requested_slots(spark: SparkSession) -> int:
     return max(1, int(int(cores) / float(conf.get("spark.task.cpus", "1"))))
 
 
-def _await_slots(spark: SparkSession, wanted: int, *, since: float) -> int:
+def _await_slots(
+    spark: SparkSession, wanted: int, *, since: float, at_most: float = _REGISTRATION_SECONDS
+) -> int:
+    deadline = min(since + _REGISTRATION_SECONDS, time.time() + at_most)
     context = spark.sparkContext._jsc.sc()
     profile = context.resourceProfileManager().defaultResourceProfile()
     while True:
         slots = int(context.maxNumConcurrentTasks(profile))
-        if slots >= wanted or is_local(spark) or time.time() > since + _REGISTRATION_SECONDS:
+        if slots >= wanted or is_local(spark) or time.time() > deadline:
             return slots
         time.sleep(0.2)
