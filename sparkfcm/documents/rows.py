@@ -1,10 +1,8 @@
 """Turns complete drafts into rows of the documents table."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparkfcm.documents import schema
@@ -12,14 +10,8 @@ from sparkfcm.documents.arcs import depths
 from sparkfcm.documents.draft import STRING_LAYERS, Draft, Mention, span_array, token_ranges
 from sparkfcm.errors import DocumentError
 
-Row = dict[str, Any]
 
-
-def to_batch(rows: Sequence[Row], columns: pa.Schema = schema.DOCUMENTS) -> pa.RecordBatch:
-    return pa.RecordBatch.from_pylist(rows, schema=columns)
-
-
-def to_row(draft: Draft) -> Row:
+def to_row(draft: Draft) -> dict[str, Any]:
     """The row of a checked draft that has tokens, and sentences that cover them."""
     tokens = span_array(draft.tokens or [])
     sentences = token_ranges(tokens, draft.sentences or [])

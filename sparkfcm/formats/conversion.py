@@ -1,17 +1,26 @@
 """From bytes to records to rows. A bad document travels on as its error, beside the good ones."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
 
 from sparkfcm.annotation.layers import add_missing_layers
 from sparkfcm.documents.checks import check_draft
 from sparkfcm.documents.draft import Draft
-from sparkfcm.documents.rows import Row, to_row
+from sparkfcm.documents.rows import to_row
+from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.records import Format, Record, split_lines
 
 GROUP_CHARACTERS = 500_000
 GROUP_DOCUMENTS = 5_000
+
+
+class Converted(NamedTuple):
+    documents: pa.RecordBatch
+    errors: list[DocumentError]
 
 
 def cut_records(
@@ -34,7 +43,7 @@ def cut_records(
 
 def convert(
     records: Iterable[Record | DocumentError], options: IngestOptions
-) -> Iterator[list[Row | DocumentError]]:
+) -> Iterator[Converted]:
     """Parse, check and annotate records, in groups of bounded size."""
     reader = options.reader
     group: list[Draft | DocumentError] = []
@@ -46,10 +55,10 @@ def convert(
             group.append(_checked_draft(record, reader, options))
             characters += len(record.text)
         if characters >= GROUP_CHARACTERS or len(group) >= GROUP_DOCUMENTS:
-            yield _rows(group, options)
+            yield _complete(group, options)
             group, characters = [], 0
     if group:
-        yield _rows(group, options)
+        yield _complete(group, options)
 
 
 def _checked_draft(record: Record, reader: Format, options: IngestOptions) -> Draft | DocumentError:
@@ -69,17 +78,17 @@ def _checked_draft(record: Record, reader: Format, options: IngestOptions) -> Dr
     return draft
 
 
-def _rows(group: list[Draft | DocumentError], options: IngestOptions) -> list[Row | DocumentError]:
-    drafts = [draft for draft in group if isinstance(draft, Draft)]
+def _complete(group: list[Draft | DocumentError], options: IngestOptions) -> Converted:
+    drafts = [item for item in group if isinstance(item, Draft)]
+    errors = [item for item in group if isinstance(item, DocumentError)]
     add_missing_layers(drafts, annotator=options.annotator, ner=options.ner)
-    return [_row(item) if isinstance(item, Draft) else item for item in group]
-
-
-def _row(draft: Draft) -> Row | DocumentError:
-    try:
-        return to_row(draft)
-    except DocumentError as error:
-        return DocumentError(error.reason, draft.doc_id, draft.source)
+    rows = []
+    for draft in drafts:
+        try:
+            rows.append(to_row(draft))
+        except DocumentError as error:
+            errors.append(DocumentError(error.reason, draft.doc_id, draft.source))
+    return Converted(pa.RecordBatch.from_pylist(rows, DOCUMENTS), errors)
 
 
 def duplicate_id(doc_id: str, first_source: str, second_source: str) -> DocumentError:

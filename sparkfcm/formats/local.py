@@ -10,7 +10,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from sparkfcm.documents.rows import to_batch
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.formats.conversion import convert, cut_records, duplicate_id
@@ -44,20 +43,18 @@ def _file_records(path: Path, options: IngestOptions) -> Iterable[Record | Docum
             content = file.read()
     except (OSError, EOFError) as error:
         raise SparkfcmError(f"cannot read {path}: {error}") from error
-    return cut_records(str(path.absolute()), None, content, options)
+    return cut_records(str(path.resolve()), None, content, options)
 
 
 def _table(records: Iterable[Record | DocumentError], options: IngestOptions) -> pa.Table:
     sources: dict[str, str] = {}
     batches = []
-    for group in convert(records, options):
-        rows = []
-        for row in group:
-            if isinstance(row, DocumentError):
-                raise row
+    for documents, errors in convert(records, options):
+        if errors:
+            raise errors[0]
+        for row in documents.select(["doc_id", "source"]).to_pylist():
             if row["doc_id"] in sources:
                 raise duplicate_id(row["doc_id"], sources[row["doc_id"]], row["source"])
             sources[row["doc_id"]] = row["source"]
-            rows.append(row)
-        batches.append(to_batch(rows))
+        batches.append(documents)
     return pa.Table.from_batches(batches, DOCUMENTS)

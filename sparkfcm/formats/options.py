@@ -1,5 +1,6 @@
 """The formats by name, and the settings of an ingest. Cheap to import, for the sake of --help."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 FORMAT_NAMES = ("jsonl", "text", "semeval", "crossre", "dygie", "conll")
 
 DEFAULT_ANNOTATOR = "en_core_web_lg"
+MAX_REJECTED = 0.01
 NO_RELATION = ("Other", "no_relation", "No-rel")
 
 
@@ -21,7 +23,7 @@ class IngestOptions:
     format: str = "jsonl"
     per_line: bool = False
     encoding: str = "utf-8"
-    no_relation: tuple[str, ...] = NO_RELATION
+    no_relation: Sequence[str] = NO_RELATION
     pairs: str | None = None  # "all" or "listed", in place of the format's own rule
     reparse: bool = False
     annotator: str = DEFAULT_ANNOTATOR

@@ -10,7 +10,7 @@ def test_numeric_ids_and_nested_metadata_become_text():
 
 
 def test_a_missing_key_differs_from_an_empty_list():
-    lines = '{"doc_id": "a", "text": "x"}\n{"doc_id": "b", "text": "x", "mentions": [], "relations": []}'
+    lines = '{"doc_id": "a", "text": "x"}\n' + parsed_line(mentions=[], relations=[])
     found = [(draft.mentions, draft.relations) for draft in read_drafts(lines, "jsonl")]
     assert found == [(None, None), ([], [])]
 

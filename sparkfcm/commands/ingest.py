@@ -1,0 +1,88 @@
+"""Read files into the documents table, adding the annotation that they lack.
+
+examples:
+  sparkfcm ingest labelled.jsonl --format jsonl --output docs/train
+  sparkfcm ingest 'news/*.txt.gz' --format text --output docs/news --batch 2027-01-02
+"""
+
+import argparse
+import json
+from dataclasses import fields
+
+from sparkfcm.commands.console.table import print_table
+from sparkfcm.formats.options import (
+    DEFAULT_ANNOTATOR,
+    FORMAT_NAMES,
+    MAX_REJECTED,
+    NO_RELATION,
+    IngestOptions,
+)
+
+_COUNTS = ("documents", "sentences", "tokens", "mentions", "relations", "no_relation", "rejected")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="files, folders or globs; may be gzipped")
+    add("--format", required=True, choices=FORMAT_NAMES)
+    add("--output", required=True, metavar="DOCS", help="the documents table")
+    add("--batch", default="default", metavar="NAME", help="default: %(default)s")
+    add("--replace", action="store_true", help="replace the batch even if its inputs were others")
+    add(
+        "--max-rejected",
+        type=share,
+        default=MAX_REJECTED,
+        metavar="SHARE",
+        help="fail if more of the documents than this are bad, as in 5%% or 0.05 "
+        "(default: %(default)s)",
+    )
+    add("--json", action="store_true", help="print the summary as JSON")
+
+    add = parser.add_argument_group("reading").add_argument
+    add("--per-line", action="store_true", help="with --format text: a document per line")
+    add("--encoding", default="utf-8", help="default: %(default)s")
+    add(
+        "--no-relation",
+        nargs="*",
+        default=NO_RELATION,
+        metavar="LABEL",
+        help=f"labels that mean no relation (default: {' '.join(NO_RELATION)})",
+    )
+    add(
+        "--pairs",
+        choices=("all", "listed"),
+        help="whether all pairs were labelled or only the listed ones (default: by format)",
+    )
+
+    add = parser.add_argument_group("annotation").add_argument
+    add(
+        "--annotator",
+        default=DEFAULT_ANNOTATOR,
+        metavar="PIPELINE",
+        help="a spaCy pipeline's name or folder (default: %(default)s)",
+    )
+    add("--reparse", action="store_true", help="replace the input's own dependency parse")
+    add("--no-ner", dest="ner", action="store_false", help="save time: add no NER layer")
+
+
+def share(text: str) -> float:
+    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share such as 5% or 0.05")
+    return value
+
+
+def run(args: argparse.Namespace) -> None:
+    from sparkfcm.spark.session import get_session
+    from sparkfcm.spark.stages.ingest import Destination, ingest_files
+
+    options = IngestOptions(
+        **{field.name: getattr(args, field.name) for field in fields(IngestOptions)}
+    )
+    destination = Destination(args.output, args.batch, args.replace, args.max_rejected)
+    record = ingest_files(get_session(), args.inputs, destination, options)
+    summary = {"batch": record.batch} | {name: record.counts[name] for name in _COUNTS}
+    if args.json:
+        print(json.dumps(summary))
+    else:
+        print_table(list(summary), [list(summary.values())])

@@ -1,0 +1,146 @@
+"""The ingest stage: records in, one published batch of documents out."""
+
+import logging
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from sparkfcm.documents.schema import DOCUMENTS
+from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.extraction.schema import REJECTED
+from sparkfcm.formats.conversion import convert, duplicate_id
+from sparkfcm.formats.options import MAX_REJECTED, IngestOptions
+from sparkfcm.spark.failures import explained
+from sparkfcm.spark.stages.inputs import InputFiles, steady_splits
+from sparkfcm.spark.stages.records import file_records, frame_records, read_records
+from sparkfcm.spark.tables.layouts import DOCS, check_batch_name
+from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.staging import Staged
+from sparkfcm.spark.tables.stream import Rows, Tally
+from sparkfcm.spark.tables.writer import writing
+
+logger = logging.getLogger(__name__)
+
+_REASONS_SHOWN = 5
+_DEFAULTS = IngestOptions()
+
+
+@dataclass(frozen=True)
+class Destination:
+    output: str
+    batch: str = "default"
+    replace: bool = False
+    max_rejected: float = MAX_REJECTED
+
+    def __post_init__(self) -> None:
+        check_batch_name(self.batch)
+
+
+def ingest_files(
+    spark: SparkSession, inputs: Sequence[str], destination: Destination, options: IngestOptions
+) -> Record:
+    """Read files, folders and globs, and publish their documents as one batch."""
+    with explained(), steady_splits(spark):
+        files = InputFiles.find(spark, inputs)
+        logger.info("Reading %s file(s) as %s", f"{files.count:,}", options.format)
+        return _ingest(file_records(files, options), files.fingerprint, destination, options)
+
+
+def ingest_frame(
+    documents: DataFrame, destination: Destination, options: IngestOptions = _DEFAULTS
+) -> Record:
+    """Publish a DataFrame with `doc_id`, `text` and any other fields of `jsonl` as one batch."""
+    unique = uuid.uuid4().hex  # nothing tells whether a DataFrame's rows are the same as before
+    with explained():
+        return _ingest(frame_records(documents), unique, destination, _as_jsonl(options))
+
+
+def annotate_frame(documents: DataFrame, options: IngestOptions = _DEFAULTS) -> DataFrame:
+    """Such a DataFrame in the documents schema, lazily. A bad document fails the query."""
+    annotate = partial(_annotate, _as_jsonl(options))
+    return frame_records(documents).mapInArrow(annotate, from_arrow_schema(DOCUMENTS))
+
+
+def _as_jsonl(options: IngestOptions) -> IngestOptions:
+    return replace(options, format="jsonl", per_line=False)
+
+
+def _ingest(
+    records: DataFrame, fingerprint: str, destination: Destination, options: IngestOptions
+) -> Record:
+    batch = destination.batch
+    with writing(records.sparkSession, destination.output, DOCS) as writer:
+        writer.check_replaceable(batch, fingerprint, replace=destination.replace)
+        staged = writer.stage(records, partial(_produce, options, batch))
+        _check_rejected(staged, destination, options)
+        _check_ids(staged)
+        settings = asdict(options)
+        return writer.publish(staged, batch, input_fingerprint=fingerprint, settings=settings)
+
+
+def _annotate(options: IngestOptions, inputs: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for documents, errors in convert(read_records(inputs, options), options):
+        if errors:
+            raise errors[0]
+        yield documents
+
+
+def _produce(
+    options: IngestOptions, batch: str, inputs: Iterable[pa.RecordBatch]
+) -> Iterator[Rows | Tally]:
+    for documents, errors in convert(read_records(inputs, options), options):
+        yield Rows("documents", batch, documents)
+        yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
+        yield Tally(batch, _counts(documents))
+
+
+def _counts(documents: pa.RecordBatch) -> dict[str, int]:
+    labels = pc.struct_field(documents["relations"].flatten(), "label")
+    return {
+        "sentences": len(documents["sentences"].flatten()),
+        "tokens": len(documents["words"].flatten()),
+        "mentions": len(documents["mentions"].flatten()),
+        "relations": len(labels) - labels.null_count,
+        "no_relation": labels.null_count,
+    }
+
+
+def _check_rejected(staged: Staged, destination: Destination, options: IngestOptions) -> None:
+    counts = staged.counts[destination.batch]
+    good, bad = counts["documents"], counts["rejected"]
+    if not good and not bad:
+        raise SparkfcmError("The input holds no documents, so nothing was written.")
+    if not bad:
+        return
+    # By length first, so that line 2 comes before line 10.
+    first = staged.read("rejected").orderBy(F.length("source"), "source").head(_REASONS_SHOWN)
+    reasons = "".join(f"\n  {DocumentError(r.reason, r.doc_id, r.source)}" for r in first)
+    if not good:
+        raise SparkfcmError(
+            f"No document could be read as --format {options.format}, so nothing was written. "
+            f"Is that the right format?{reasons}"
+        )
+    if bad > destination.max_rejected * (good + bad):
+        raise SparkfcmError(
+            f"{bad:,} of {good + bad:,} documents are bad, which is more than "
+            f"{destination.max_rejected * 100:g}%, so nothing was written. Mend them, or raise "
+            f"--max-rejected to go on without them.{reasons}"
+        )
+    logger.warning("Rejected %s of %s documents:%s", f"{bad:,}", f"{good + bad:,}", reasons)
+
+
+def _check_ids(staged: Staged) -> None:
+    by_id = (
+        staged.read()
+        .groupBy("doc_id")
+        .agg(F.min("source"), F.max("source"), F.count("*").alias("n"))
+    )
+    for doc_id, first, second, _ in by_id.where("n > 1").orderBy("doc_id").head(1):
+        raise duplicate_id(doc_id, first, second)
