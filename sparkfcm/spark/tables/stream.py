@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-import pandas as pd
 import pyarrow as pa
 from pyspark import AccumulatorParam, TaskContext
 from pyspark.sql import DataFrame
@@ -18,8 +17,12 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables.frames import setting
 from sparkfcm.spark.tables.layouts import Layout, check_batch_name
+from sparkfcm.spark.tables.pandas_stage import map_in_pandas
 
 _OPEN_FILES = 8
+
+_ROW_GROUP_BYTES = 16 * 2**20
+"""A row group is the least that a task reads or a filter skips, and text expands a lot."""
 
 
 class Rows(NamedTuple):
@@ -83,11 +86,8 @@ def write_stream(
         assert task is not None
         tallies.add({task.partitionId(): dict(counts)})
 
-    def pandas_frames(inputs: Iterable[Any]) -> Iterator[pd.DataFrame]:
-        return (batch.to_pandas(types_mapper=pd.ArrowDtype) for batch in arrow_batches(inputs))
-
     if pandas:
-        stream = frame.mapInPandas(pandas_frames, from_arrow_schema(schema))
+        stream = map_in_pandas(frame, arrow_batches, schema)
     else:
         stream = frame.mapInArrow(arrow_batches, from_arrow_schema(schema))
     if layout.main.sorted_by:
@@ -95,7 +95,8 @@ def write_stream(
     # With one file open at a time, Spark would first sort every task's rows by folder.
     open_files = 0 if layout.main.sorted_by else _OPEN_FILES
     with setting(spark, "spark.sql.maxConcurrentOutputFileWriters", open_files):
-        stream.write.partitionBy("table", "batch").parquet(target.uri)
+        writer = stream.write.option("parquet.block.size", _ROW_GROUP_BYTES)
+        writer.partitionBy("table", "batch").parquet(target.uri)
 
     totals: Counts = defaultdict(Counter)
     for counts in tallies.value.values():

@@ -114,14 +114,18 @@ class Writer:
         return record
 
     def _check_ours(self, batch: str) -> None:
-        if (self.folder.finished / f"{batch}.json").exists() and not any(
-            other != batch and other.lower() == batch.lower() for other in self.records
-        ):
+        for other in self.records:
+            if other != batch and other.lower() == batch.lower():
+                raise SparkfcmError(
+                    f"{self.folder.root} has a batch {other!r}, which some file systems cannot "
+                    f"tell from {batch!r}. Use that spelling, or another name."
+                )
+        if (self.folder.finished / f"{batch}.json").exists():
             return
         for live in (self.folder.batch(table, batch) for table in self.folder.layout.tables):
-            if batch not in self.records and not live.is_vacant():
+            if not live.is_vacant():
                 raise SparkfcmError(
-                    f"{live} is in the way, and sparkfcm did not write it as batch {batch!r}. "
+                    f"{live} is in the way, and sparkfcm did not write it. "
                     "Move it, or use another batch name."
                 )
 

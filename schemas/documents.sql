@@ -1,0 +1,25 @@
+-- Format version 1. Written by scripts/write_schemas.py.
+CREATE TABLE documents (
+  doc_id string,
+  text string,
+  domain string,
+  metadata map<string,string>,
+  source string,
+  token_starts array<int>,
+  token_ends array<int>,
+  words array<string>,
+  lemmas array<string>,
+  pos array<string>,
+  heads array<int>,
+  deps array<string>,
+  ner array<string>,
+  tags map<string,array<string>>,
+  sentences array<struct<start:int,end:int,token_start:int,token_end:int>>,
+  mentions array<struct<id:string,start:int,end:int,token_start:int,token_end:int,head:int,type:string,subtype:string,level:string>>,
+  relations array<struct<subject:string,object:string,label:string,weight:float>>,
+  labelled_pairs string,
+  annotator string,
+  parse_scheme string,
+  format_version int,
+  batch string
+) USING parquet PARTITIONED BY (batch);

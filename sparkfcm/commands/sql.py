@@ -1,0 +1,46 @@
+"""Query the tables that `extract` wrote.
+
+The tables are relations, entities, rejected and runs.
+
+examples:
+  sparkfcm sql tables "SELECT relation, count(*) AS n FROM relations GROUP BY 1 ORDER BY n DESC"
+  sparkfcm sql tables "SELECT * FROM relations WHERE probability > 0.9" --format csv > sure.csv
+  sparkfcm sql tables "DESCRIBE entities"
+"""
+
+import argparse
+import sys
+
+from sparkfcm.errors import SparkfcmError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tables", metavar="TABLES", help="the output of `extract`")
+    parser.add_argument("query", metavar="QUERY", help="one Spark SQL query")
+    parser.add_argument(
+        "--format",
+        choices=["table", "csv", "json"],
+        default="table",
+        help="json is one object a line (default: table)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from sparkfcm.commands.console import rows
+    from sparkfcm.spark.session import get_session
+    from sparkfcm.spark.tables import query
+    from sparkfcm.spark.tables.layouts import TABLES
+    from sparkfcm.spark.tables.store import Store
+
+    store = Store.open(get_session(), args.tables, TABLES)
+    try:
+        result = query.run_query(store, args.query)
+        if args.format == "json":
+            rows.write_json(query.json_rows(result), sys.stdout)
+        else:
+            write = rows.write_csv if args.format == "csv" else rows.write_table
+            write(
+                result.columns, query.numeric_columns(result), query.text_rows(result), sys.stdout
+            )
+    except SparkfcmError as error:  # Spark's message may quote a stored value
+        raise SparkfcmError(rows.visible(str(error))) from None

@@ -1,0 +1,111 @@
+"""SQL over the output tables, with results that stream to the driver as text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import ParseException, PySparkException
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, MapType, NumericType, StructType
+
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.spark.failures import explained
+from sparkfcm.spark.tables.frames import setting
+from sparkfcm.spark.tables.store import Store
+
+_PARTITION_BYTES = 8 * 2**20
+"""The driver holds one partition of a result at a time, decompressed."""
+
+
+def register(store: Store) -> None:
+    """Make each table a temporary view of its name."""
+    for table in store.layout.tables:
+        store.read(table.name).createOrReplaceTempView(table.name)
+
+
+def run_query(store: Store, query: str) -> DataFrame:
+    """Plan a statement that only reads."""
+    register(store)
+    parser = store.spark._jsparkSession.sessionState().sqlParser()
+    with _query_errors(f" The tables are {', '.join(t.name for t in store.layout.tables)}."):
+        parser.parsePlan(query)
+        if not _only_reads(parser, query):
+            raise SparkfcmError("`sql` only reads. Give a query, or DESCRIBE, EXPLAIN or SHOW.")
+        return store.spark.sql(query)
+
+
+def _only_reads(parser: Any, statement: str) -> bool:
+    """Judge a valid statement by Spark's grammar of queries, which has no closing semicolon."""
+    for text in (statement, statement.rpartition(";")[0].rstrip("; \n")):
+        with suppress(ParseException):
+            parser.parseQuery(text)
+            return True
+    return bool(re.match(r"\s*(desc|describe|explain|show)\b", statement, re.IGNORECASE))
+
+
+def numeric_columns(result: DataFrame) -> list[bool]:
+    return [isinstance(field.dataType, NumericType) for field in result.schema]
+
+
+def text_rows(result: DataFrame) -> Iterator[tuple[str | None, ...]]:
+    """Each row's values as text, nested ones as JSON."""
+    nested = ArrayType | MapType | StructType
+    unique = _by_position(result)
+    return _stream(
+        unique.select(
+            [
+                F.to_json(f.name)
+                if isinstance(f.dataType, nested)
+                else unique[f.name].cast("string")
+                for f in unique.schema
+            ]
+        )
+    )
+
+
+def json_rows(result: DataFrame) -> Iterator[str]:
+    """Each row as a JSON object, with its nulls."""
+    names = result.columns
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise SparkfcmError(
+            f"The result has two columns named {repeated[0]!r}, and a JSON object can hold only "
+            "one. Rename one with AS."
+        )
+    objects = result.select(F.to_json(F.struct("*"), {"ignoreNullFields": "false"}))
+    return (str(line) for (line,) in _stream(objects))
+
+
+def _by_position(result: DataFrame) -> DataFrame:
+    """Rename the columns, whose own names may repeat or hold dots."""
+    return result.toDF(*(f"c{index}" for index in range(len(result.columns))))
+
+
+def _stream(result: DataFrame) -> Iterator[tuple[str | None, ...]]:
+    spark = result.sparkSession
+    with _query_errors():
+        with (
+            setting(spark, "spark.sql.files.maxPartitionBytes", _PARTITION_BYTES),
+            setting(spark, "spark.sql.adaptive.advisoryPartitionSizeInBytes", _PARTITION_BYTES),
+        ):
+            rows = result.toLocalIterator(prefetchPartitions=True)
+        yield from rows
+
+
+@contextmanager
+def _query_errors(missing_table_advice: str = "") -> Iterator[None]:
+    """Keep Spark's own account of a failed query, without the plan and the trace."""
+    try:
+        with explained():
+            yield
+    except (PySparkException, Py4JJavaError) as failure:
+        report = str(failure).strip()
+        found = re.search(r"\[([A-Z_.]+)\] (.+?)\s*SQLSTATE", report, re.DOTALL)
+        if found is None:
+            raise SparkfcmError(f"The query failed: {' '.join(report.splitlines()[:2])}") from None
+        message = " ".join(found[2].splitlines())
+        if found[1] == "TABLE_OR_VIEW_NOT_FOUND":
+            message = message.partition(" Verify")[0] + missing_table_advice
+        raise SparkfcmError(f"The query failed: {message}") from None
