@@ -22,7 +22,6 @@ def annotate(drafts: Sequence[Draft], annotator: str, *, ner: bool) -> None:
 
 
 def _prepare(draft: Draft, pipeline: Pipeline) -> Analysis:
-    norms = None
     if draft.tokens is None:
         whole, whole_norms = pipeline.tokenize(draft.text)
         tokens = boundaries.cut_at_given_edges(draft, whole)
@@ -31,6 +30,7 @@ def _prepare(draft: Draft, pipeline: Pipeline) -> Analysis:
         draft.tokens = list(zip(*tokens.T.tolist(), strict=True))
     else:
         tokens = span_array(draft.tokens)
+        norms = np.zeros(len(tokens), np.uint64)
     if draft.words is None:
         draft.words = [draft.text[start:end] for start, end in draft.tokens]
     spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)

@@ -1,5 +1,6 @@
 """The spaCy pipeline: loaded once per process, and fed tokens with no whitespace among them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,6 +9,7 @@ import numpy as np
 import spacy
 from numpy.typing import NDArray
 from spacy.attrs import IDX, IS_SPACE, LENGTH, NORM, SENT_START
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from sparkfcm.annotation.boundaries import MUST_START, pieces
@@ -20,6 +22,9 @@ BATCH_TOKENS = 4_000
 # spaCy keeps every word that it has met, so a long-lived worker starts afresh past this many.
 _MAX_LEXEMES = 1_000_000
 
+# spaCy's rules take quadratic time on a run such as "!!!...", so one this long is a single token.
+_LONG_RUN = re.compile(r"(?<!\S)\S{500,}")
+
 _STRING_ATTRIBUTES = {"lemmas": "LEMMA", "pos": "POS", "xpos": "TAG", "deps": "DEP"}
 
 
@@ -29,7 +34,7 @@ class Analysis:
 
     words: list[str]
     spaces: NDArray[np.bool_]
-    norms: NDArray[np.uint64] | None  # the tokenizer's, such as "not" for "n't"; 0 for none
+    norms: NDArray[np.uint64]  # the tokenizer's, such as "not" for "n't"; 0 for none
     starts: NDArray[np.int64]
     heads: list[int] = field(default_factory=list)
     layers: dict[str, list[str]] = field(default_factory=dict)
@@ -58,6 +63,8 @@ class Pipeline:
 
     def tokenize(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
         """The spans, shape (tokens, 2), and the norms of the tokens that are not whitespace."""
+        if isinstance(self._nlp.tokenizer, Tokenizer):  # not so in languages without spaces
+            text = _LONG_RUN.sub(lambda run: "x" * len(run[0]), text)
         found = self._nlp.tokenizer(text).to_array([IDX, LENGTH, NORM, IS_SPACE])
         found = found[found[:, 3] == 0]
         return found[:, :2].astype(np.int64).cumsum(axis=1), found[:, 2]
@@ -75,10 +82,8 @@ class Pipeline:
         analysis.starts[piece.start] = MUST_START
         words, spaces = analysis.words[piece], analysis.spaces[piece].tolist()
         doc = Doc(self._nlp.vocab, words=words, spaces=spaces)
-        doc.from_array([SENT_START], analysis.starts[piece].astype(np.uint64))
-        if analysis.norms is not None:
-            doc.from_array([NORM], analysis.norms[piece])
-        return doc
+        given = np.column_stack([analysis.starts[piece].astype(np.uint64), analysis.norms[piece]])
+        return doc.from_array([SENT_START, NORM], given)  # type: ignore[arg-type]
 
     def _collect(self, doc: Doc, analysis: Analysis, piece: slice) -> None:
         for layer, attribute in _STRING_ATTRIBUTES.items():

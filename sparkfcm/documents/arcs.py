@@ -1,22 +1,15 @@
-"""Questions about a dependency parse, held as one head index per token."""
+"""One document's dependency parse, held as one head index per token."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparkfcm.documents.schema import ROOT
+from sparkfcm.documents.trees import measure_depths
 
-IN_CYCLE = -1
 
-
-def depths(heads: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Each token's distance from its root, or IN_CYCLE where it never reaches one."""
-    is_root = heads == ROOT
-    ancestor = np.where(is_root, np.arange(len(heads)), heads)
-    depth = (~is_root).astype(np.int64)
-    for _ in range(len(heads).bit_length()):  # each round doubles the distance climbed
-        depth += depth[ancestor]
-        ancestor = ancestor[ancestor]
-    return np.where(is_root[ancestor], depth, IN_CYCLE)
+def depths(heads: list[int]) -> NDArray[np.int32]:
+    """Each token's depth, or UNROOTED in a cycle, before the sentences are known."""
+    return measure_depths(np.array(heads, np.int32), np.array([0, len(heads)], np.int64))
 
 
 def arc_ranges(heads: NDArray[np.int64]) -> NDArray[np.int64]:

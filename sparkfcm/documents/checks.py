@@ -15,7 +15,7 @@ _LARGEST_WEIGHT = float(np.finfo(np.float32).max)
 
 
 def check_draft(draft: Draft) -> None:
-    """Check a draft in place, trimming whitespace from the edges of its spans."""
+    """Check a draft in place, trimming whitespace from the edges of its spans and labels."""
     if not draft.doc_id.strip():
         raise DocumentError("doc_id is empty")
     if len(draft.text) > MAX_CHARACTERS:
@@ -73,6 +73,7 @@ def _check_mentions(draft: Draft) -> None:
                 f"{what} spans [{mention.start}, {mention.end}), which holds no text; {_OFFSETS}"
             )
         mention.start, mention.end = start, end
+        mention.type = (mention.type or "").strip() or None
     [(commonest, count)] = Counter(mention.id for mention in draft.mentions).most_common(1)
     if count > 1:
         raise DocumentError(f"{count} mentions have the id {commonest!r}; give each its own")
@@ -89,7 +90,8 @@ def _check_relations(draft: Draft) -> None:
         for end in (relation.subject, relation.object):
             if end not in ids:
                 raise DocumentError(f"{what} names {end!r}, which is not the id of a mention")
-        if relation.label is not None and not relation.label.strip():
+        relation.label = relation.label and relation.label.strip()
+        if relation.label == "":
             raise DocumentError(f"{what} has an empty label; use null for no relation")
         if not 0 <= relation.weight <= _LARGEST_WEIGHT:
             raise DocumentError(f"{what} has weight {relation.weight}; use a finite one, 0 or more")

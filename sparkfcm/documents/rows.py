@@ -60,9 +60,9 @@ def _mention_rows(
     return rows
 
 
-def _head_costs(draft: Draft, count: int) -> NDArray[np.int64]:
+def _head_costs(draft: Draft, count: int) -> NDArray[np.int32]:
     """A mention's head is its last token of least cost: nearest the root, and no punctuation."""
-    cost = depths(np.array(draft.heads or [schema.ROOT] * count, dtype=np.int64))
+    cost = depths(draft.heads or [schema.ROOT] * count)
     if draft.pos:
         cost[np.array(draft.pos, dtype=object) == "PUNCT"] += count
     return cost

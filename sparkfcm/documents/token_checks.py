@@ -4,9 +4,10 @@ from itertools import compress
 
 import numpy as np
 
-from sparkfcm.documents.arcs import IN_CYCLE, depths
+from sparkfcm.documents.arcs import depths
 from sparkfcm.documents.draft import UNKNOWN_SCHEME, Draft, Span, span_array, token_ranges
 from sparkfcm.documents.schema import ROOT
+from sparkfcm.documents.trees import UNROOTED
 from sparkfcm.errors import DocumentError
 
 UNIVERSAL_POS = frozenset(
@@ -58,7 +59,7 @@ def _checked_heads(given: list[int], deps: list[str] | None) -> list[int]:
         # Heads counted from 1 can happen to form a tree, but not with this token as its root.
         if head != ROOT and deps and deps[token].lower() == "root":
             raise DocumentError(f"token {token} is labelled root but has head {head}; {_HEADS}")
-    cyclic = np.flatnonzero(depths(np.array(heads, dtype=np.int64)) == IN_CYCLE)
+    cyclic = np.flatnonzero(depths(heads) == UNROOTED)
     if len(cyclic):
         raise DocumentError(f"the heads of token {cyclic[0]} run in a cycle; {_HEADS}")
     return heads
@@ -70,13 +71,14 @@ def _drop_blank_tokens(draft: Draft, tokens: list[Span]) -> None:
     if all(keep):
         return
     if (heads := draft.heads) is not None:
-        for token in np.argsort(depths(np.array(heads))):  # heads before their dependents
+        for token in np.argsort(depths(heads)):  # heads before their dependents
             if heads[token] != ROOT and not keep[heads[token]]:
                 heads[token] = heads[heads[token]]
         renumbered = (np.cumsum(keep) - 1).tolist()
         draft.heads = [ROOT if head == ROOT else renumbered[head] for head in compress(heads, keep)]
-    for values in (tokens, *draft.string_layers().values()):
-        values[:] = compress(values, keep)  # type: ignore[assignment]
+    tokens[:] = compress(tokens, keep)
+    for values in draft.string_layers().values():
+        values[:] = compress(values, keep)
 
 
 def _check_sentences(draft: Draft, tokens: list[Span], sentences: list[Span]) -> None:

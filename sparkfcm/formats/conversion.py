@@ -69,10 +69,10 @@ def _checked_draft(record: Record, reader: Format, options: IngestOptions) -> Dr
         if options.reparse:
             draft.heads = draft.deps = None
         draft.labelled_pairs = options.pairs or draft.labelled_pairs
+        check_draft(draft)
         for relation in draft.relations or ():
             if relation.label in options.no_relation:
                 relation.label = None
-        check_draft(draft)
     except DocumentError as error:
         return DocumentError(error.reason, error.doc_id or doc_id, error.source or record.source)
     return draft

@@ -86,7 +86,7 @@ def _metadata(given: dict[str, Any]) -> dict[str, str]:
 
 def _mention(given: _Mention, number: int, document: _Document) -> Mention:
     name = f"m{number}" if given.id is None else given.id
-    mention = Mention(name, given.start, given.end, given.type or None, given.subtype, given.level)
+    mention = Mention(name, given.start, given.end, given.type, given.subtype, given.level)
     covered = document.text[given.start : given.end]
     if given.text is not None and given.text.split() != covered.split():
         raise DocumentError(

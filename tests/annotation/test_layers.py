@@ -82,3 +82,7 @@ def test_an_empty_text_has_empty_layers():
 def test_a_missing_pipeline_is_named():
     with pytest.raises(SparkfcmError, match="no_such_pipeline"):
         annotated(TEXT, annotator="no_such_pipeline")
+
+
+def test_a_very_long_run_is_one_token():
+    assert annotated("Stop " + "!" * 50_000)["words"] == ["Stop", "!" * 50_000]

@@ -60,3 +60,8 @@ def test_whitespace_tokens_are_dropped_from_every_layer():
     tokens = [[0, 1], [2, 3], [3, 4]]
     found = row(text="a  b", tokens=tokens, deps=None, mentions=None, relations=None, **layers)
     assert (found["words"], found["pos"], found["heads"]) == (["a", "b"], ["X", "X"], [1, -1])
+
+
+def test_spaces_around_a_type_or_label_do_not_make_a_new_one():
+    mentions = [PARSED["mentions"][0] | {"type": " PER "}, PARSED["mentions"][1] | {"type": ""}]
+    assert row(mentions=mentions, relations=[RELATION | {"label": "works_for "}]) == row()
