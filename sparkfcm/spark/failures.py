@@ -26,6 +26,7 @@ _STORAGE_ADVICE = {
     "InvalidInputException:": _MISSING,
     "ParentNotDirectoryException:": "A file stands where the path needs a folder.",
     "UnsupportedFileSystemException:": "Check the URI, or add its connector with --packages.",
+    "[FAILED_READ_FILE.NO_HINT]": "Check that it is whole and not damaged.",
 }
 
 
