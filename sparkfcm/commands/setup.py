@@ -22,16 +22,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.install.parts import install_missing_parts
     from sparkfcm.install.prerequisites import require_java
-    from sparkfcm.install.steps import one_at_a_time, step
-    from sparkfcm.installed import DEFAULT_PIPELINE
-    from sparkfcm.training.warm_up import warm_up
-    from sparkfcm.vectors.sources import load_vectors
+    from sparkfcm.install.steps import one_at_a_time
 
     require_java()
     with one_at_a_time("setup"):
         install_missing_parts()
-        with step("Compiling the kernels"):
-            warm_up()
-        with step("Preparing the word vectors"):
-            load_vectors(DEFAULT_PIPELINE)
+        _fill_caches()
     logger.info("Set-up is complete.")
+
+
+def _fill_caches() -> None:
+    """Runs last, since these imports may need the parts just installed."""
+    from sparkfcm.install.steps import step
+    from sparkfcm.installed import DEFAULT_PIPELINE
+    from sparkfcm.training.warm_up import warm_up
+    from sparkfcm.vectors.sources import load_vectors
+
+    with step("Compiling the kernels"):
+        warm_up()
+    with step("Preparing the word vectors"):
+        load_vectors(DEFAULT_PIPELINE)
