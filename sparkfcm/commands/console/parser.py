@@ -13,8 +13,9 @@ class Parser(argparse.ArgumentParser):
     """Raises `UsageError` instead of exiting. Its subcommands' parsers are of this class too."""
 
     def __init__(self, **options: Any) -> None:
-        defaults = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
-        super().__init__(**(defaults | options))
+        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        options.setdefault("allow_abbrev", False)
+        super().__init__(**options)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")
@@ -63,7 +64,7 @@ class _ReadConfig(argparse.Action):
             for option in action.option_strings
             if option.startswith("--") and action.dest not in ("help", self.dest)
         }
-        values = {}
+        values: dict[str, Any] = {}
         for key, value in _read_toml(path).items():
             name = key.replace("_", "-")
             if name not in flags:
