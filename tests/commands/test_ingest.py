@@ -56,3 +56,11 @@ def test_unusable_input_gets_one_clear_message(cli, tmp_path):
     path.write_text(f"{parsed_line()}\n{parsed_line()}\n")
     assert "No document could be read as --format conll" in message("conll")
     assert f"{path}:2: document 'd1': has the same doc_id as {path}:1" in message("jsonl")
+
+
+def test_a_truncated_archive_is_named(cli, tmp_path):
+    path = tmp_path / "cut.txt.gz"
+    path.write_bytes(gzip.compress(parsed_line().encode())[:60])
+    outcome = cli("ingest", path, "--format", "text", "--output", tmp_path / "docs")
+    assert outcome.status == 1
+    assert f"{path}. Check that it is whole" in outcome.stderr
