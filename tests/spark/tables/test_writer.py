@@ -16,7 +16,8 @@ from sparkfcm.spark.tables.store import Store, layout_of
 from sparkfcm.spark.tables.stream import Rows, Tally
 from sparkfcm.spark.tables.writer import writing
 
-METADATA = {'a "key"': "back\\slash\n\x00 😀", "none": None}
+METADATA = {"a\x1ekey\x1f": "\x1d1\n\x00 😀", "none": None, "not none": "\x1d3"}
+PLAIN = {"url": "a,b:c", "": ""}
 
 
 def document(batch, doc_id):
@@ -64,7 +65,7 @@ def test_documents_read_alike_in_every_reader(spark, docs):
 def test_tables_from_a_pandas_stage_on_another_file_system(spark, docs, viewfs, tmp_path):
     relations = [
         {"doc_id": str(index), "probability": 0.5, "symmetric": True, "metadata": metadata}
-        for index, metadata in enumerate([{"sliced": "off"}, METADATA, {}, None])
+        for index, metadata in enumerate([{"sliced": "off"}, METADATA, {}, None, PLAIN])
     ]
     sliced = rows_of(TABLES, "relations", "007", *relations).data.slice(1)
     entity = {"mention_text": "Ada", "mention_end": 3, "model_id": "m", "metadata": METADATA}
@@ -82,7 +83,7 @@ def test_tables_from_a_pandas_stage_on_another_file_system(spark, docs, viewfs, 
         assert plain.columns == [*table.schema.names, "batch"]
         assert plain.to_arrow_table().to_pylist() == found[table.name]
     metadata = {row["doc_id"]: row["metadata"] for row in found["relations"]}
-    assert metadata == {"1": list(METADATA.items()), "2": [], "3": None}
+    assert metadata == {"1": list(METADATA.items()), "2": [], "3": None, "4": list(PLAIN.items())}
     assert (found["entities"][0]["mention_text"], found["entities"][0]["mention_end"]) == ("Ada", 3)
     assert found["rejected"][0]["reason"] == "why"
     assert found["runs"][0]["models"] == [("relations", "m")]
