@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
+from importlib.metadata import distribution
 from pathlib import Path
 
 from sparkfcm.errors import SparkfcmError
@@ -32,7 +33,12 @@ def launch_environment(*, verbose: bool) -> dict[str, str]:
         f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}",
         f"-Dsparkfcm.logLevel={'info' if verbose else 'fatal'}",
     ]
-    defaults = {"PYSPARK_PYTHON": sys.executable, "SPARK_DRIVER_MEMORY": "4g"}
+    defaults = {
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_DRIVER_MEMORY": "4g",
+        # Spark's own search for its home fails on a path with a space.
+        "SPARK_HOME": str(distribution("pyspark").locate_file("pyspark")),
+    }
     return {name: os.environ.get(name, value) for name, value in defaults.items()} | {
         "SPARK_SUBMIT_OPTS": f"{shlex.join(options)} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
     }
