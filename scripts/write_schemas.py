@@ -4,7 +4,9 @@ from pathlib import Path
 
 from pyspark.sql.pandas.types import from_arrow_type
 
-from sparkfcm.spark.tables.layouts import DOCS, TABLES, Layout, Table
+from sparkfcm.features.examples import pairs_schema
+from sparkfcm.features.templates.table import PAIR_TEMPLATES
+from sparkfcm.spark.tables.layouts import DOCS, PAIRS, TABLES, Layout, Table
 
 FOLDER = Path(__file__).parent.parent / "schemas"
 
@@ -22,7 +24,7 @@ def definitions() -> dict[str, str]:
     """The content of each file, by its name."""
     return {
         f"{table.name}.sql": definition(layout, table)
-        for layout in (DOCS, TABLES)
+        for layout in (DOCS, PAIRS.with_schema(pairs_schema(PAIR_TEMPLATES)), TABLES)
         for table in layout.tables
         if table.is_public
     }

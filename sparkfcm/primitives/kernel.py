@@ -20,14 +20,21 @@ from sparkfcm.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Reordered sums let loops vectorize. NaN and infinity keep their meaning, so divergence shows.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    # Reordered sums let loops vectorize. NaN and infinity keep their meaning, so divergence shows.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python or another kernel calls. Nothing checks its bounds."""
+    """Compile a function that fills arrays made by its caller. Nothing checks its bounds."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    if function.__module__.startswith("sparkfcm.") and not numba.config.DISABLE_JIT:
+    if function.__module__.startswith("sparkfcm."):
         others = numba.config.CACHE_LOCATOR_CLASSES
         numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{FingerprintLocator.__name__}"
         try:
@@ -38,8 +45,8 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small step into the kernels that call it, so that the call costs nothing."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """Compile a small step into the kernels that call it. Python cannot call it."""
+    return cast(Function, numba.njit(**_INLINED, **_OPTIONS)(function))
 
 
 @cache

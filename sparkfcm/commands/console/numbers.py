@@ -1,0 +1,21 @@
+"""Argument types for numbers with a range."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+Number = TypeVar("Number", int, float)
+
+
+def ranged(kind: type[Number], lowest: float, highest: float = math.inf) -> Callable[[str], Number]:
+    """An argparse type for a number from `lowest` to `highest`."""
+
+    def number(text: str) -> Number:
+        value = kind(text)
+        if not (lowest <= value <= highest and math.isfinite(value)):
+            limits = f"{lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
+            raise argparse.ArgumentTypeError(f"{text} is not {limits}")
+        return value
+
+    return number

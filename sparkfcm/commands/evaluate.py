@@ -1,0 +1,78 @@
+"""Score a model on labelled documents.
+
+examples:
+  sparkfcm evaluate models/relations docs/test
+  sparkfcm evaluate models/relations docs/test --entities models/entities --json
+"""
+
+import argparse
+import json
+import logging
+from typing import Any
+
+from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
+from sparkfcm.commands.console.table import print_table
+
+logger = logging.getLogger(__name__)
+
+_LEAK_SHARE = 0.02
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a relation model or an entity model")
+    add("documents", metavar="DOCS", help="labelled documents")
+    add(
+        "--entities", metavar="MODEL", help="also score end to end, on the mentions that this finds"
+    )
+    add("--json", action="store_true", help="print the scores as JSON")
+    add_batch_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from sparkfcm.evaluation.evaluator import FOUND, GIVEN
+    from sparkfcm.evaluation.metrics import summarize
+    from sparkfcm.models.recipe import ENTITIES
+    from sparkfcm.spark.stages.evaluate import evaluate_frame
+    from sparkfcm.spark.stages.shipping import open_model
+
+    store = open_documents(args.documents, args.batch)
+    model = open_model(store.spark, args.model)
+    counts = evaluate_frame(store.read(), model, optional_model(args.entities, ENTITIES))
+    scores = {
+        name: summarize(counts[name], model.calibration.threshold)
+        for name in (GIVEN, FOUND)
+        if name in counts
+    }
+    if scores[GIVEN]["trained_on_share"] > _LEAK_SHARE:
+        logger.warning(
+            "The model was trained on %.0f%% of these sentences, so the scores are too hopeful.",
+            100 * scores[GIVEN]["trained_on_share"],
+        )
+    if args.json:
+        about = {"model_id": model.id, "kind": model.recipe.kind, "batches": store.batches}
+        print(json.dumps({**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}))
+    else:
+        for number, (setting, summary) in enumerate(scores.items()):
+            print("\n" * bool(number) + f"With {setting}:")
+            _print_scores(summary)
+
+
+def _print_scores(summary: dict[str, Any]) -> None:
+    domains = {f"domain {name}": score for name, score in summary["domains"].items()}
+    totals = {"micro average": summary["micro"], "macro average": summary["macro"]}
+    rows = [
+        [
+            name,
+            *(100 * score[measure] for measure in ("precision", "recall", "f1")),
+            score.get("gold"),
+        ]
+        for group in (summary["labels"], domains, totals)
+        for name, score in group.items()
+    ]
+    print_table(["label", "precision", "recall", "F1", "gold"], rows, decimals=2)
+    if any(summary["unreachable"].values()):
+        causes = ", ".join(f"{n:,} {cause}" for cause, n in summary["unreachable"].items() if n)
+        print(f"Counted as misses, as no candidate could reach them: {causes}.")
+        print(f"Reachable: {summary['reachable_share']:.1%}.")
+    print(f"Expected calibration error: {summary['calibration_error']:.3f}.")

@@ -1,0 +1,213 @@
+"""A batch of documents as flat arrays, in which every index counts from the batch's start."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkfcm.documents.schema import ROOT
+from sparkfcm.documents.spelling import Spelling, spell
+from sparkfcm.documents.trees import measure_depths
+from sparkfcm.primitives.hashing import hash_runs, hash_strings
+from sparkfcm.primitives.lists import integers, lengths_of, offsets_of, owners_of, pack
+from sparkfcm.primitives.strings import Texts
+from sparkfcm.vectors.identity import identify, identify_in_any_case
+
+_ENCODERS = {
+    "lemmas": identify_in_any_case,
+    "pos": hash_strings,
+    "deps": hash_strings,
+    "ner": hash_strings,
+}
+LAYERS = (*_ENCODERS, "heads")
+"""The columns that a document may lack."""
+
+SPELLING = "spelling"
+"""A layer that is worked out from the words."""
+
+
+class Tokens(NamedTuple):
+    """One value per token. A layer that was not asked for is all zeros."""
+
+    word: np.ndarray  # identity
+    lemma: np.ndarray  # identity, in lower case
+    pos: np.ndarray
+    dep: np.ndarray
+    ner: np.ndarray  # the type alone, or 0 outside a name
+    ner_tag: np.ndarray  # with its B- or I-
+    head: np.ndarray
+    depth: np.ndarray
+    spelling: Spelling
+
+
+class Spans(NamedTuple):
+    """One value per span of tokens."""
+
+    start: np.ndarray
+    end: np.ndarray
+    head: np.ndarray
+    sentence_start: np.ndarray
+    sentence_end: np.ndarray
+    level: np.ndarray  # a hash, or 0
+
+    def take(self, chosen: np.ndarray | slice) -> "Spans":
+        return Spans(*(field[chosen] for field in self))
+
+    def keys(self) -> np.ndarray:
+        """One number per span, in text order."""
+        return pack(self.start, self.end)
+
+
+def join_spans(parts: Sequence[Spans]) -> Spans:
+    return Spans(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """Spans with what users know them by."""
+
+    spans: Spans
+    sentence: np.ndarray
+    start: np.ndarray  # characters
+    end: np.ndarray
+    ids: pa.Array
+    types: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.sentence)
+
+    def take(self, chosen: np.ndarray) -> "Mentions":
+        arrays = (field[chosen] for field in (self.sentence, self.start, self.end))
+        return Mentions(
+            self.spans.take(chosen), *arrays, self.ids.take(chosen), self.types.take(chosen)
+        )
+
+    def joined(self, other: "Mentions") -> "Mentions":
+        """This set followed by the other."""
+        return Mentions(
+            join_spans([self.spans, other.spans]),
+            np.append(self.sentence, other.sentence),
+            np.append(self.start, other.start),
+            np.append(self.end, other.end),
+            pa.concat_arrays([self.ids, other.ids]),
+            pa.concat_arrays([self.types, other.types]),
+        )
+
+
+class Nested:
+    """A list column, flattened."""
+
+    def __init__(self, lists: pa.Array) -> None:
+        self.values = lists.flatten()
+        self.offsets = offsets_of(lengths_of(lists))
+        self.document = owners_of(self.offsets)
+
+    def __getitem__(self, field: str) -> np.ndarray:
+        return integers(self.values.field(field))
+
+
+class Corpus:
+    """Some columns of the documents table. Make one with `validation.accept`, which checks it."""
+
+    def __init__(self, batch: pa.RecordBatch, layers: Collection[str]) -> None:
+        self.batch = batch
+        self.layers = frozenset(layers)
+        self.words = Nested(batch["words"])
+        self.sentences = Nested(batch["sentences"])
+
+    def __len__(self) -> int:
+        return self.batch.num_rows
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts(self.batch["text"])
+
+    @cached_property
+    def sentence_bounds(self) -> np.ndarray:
+        """Sentence `s` holds the tokens from `sentence_bounds[s]` to `sentence_bounds[s + 1]`."""
+        ends = self.sentences["token_end"] + self.words.offsets[self.sentences.document]
+        return np.append(np.int32(0), ends)
+
+    @cached_property
+    def sentence_of_token(self) -> np.ndarray:
+        return owners_of(self.sentence_bounds)
+
+    @cached_property
+    def sentence_keys(self) -> np.ndarray:
+        """A hash of each sentence's words, by which a model knows its training text again."""
+        return hash_runs(self.tokens.word, self.sentence_bounds[:-1], self.sentence_bounds[1:])
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        count = len(self.words.values)
+        absent = np.zeros(count, np.int64)
+        distinct = self.words.values.fill_null("").dictionary_encode()
+        word_of_token = distinct.indices.to_numpy().astype(np.intp)
+        spelling = Spelling(*[absent] * len(Spelling._fields))
+        if SPELLING in self.layers:
+            spelling = Spelling(*(field[word_of_token] for field in spell(distinct.dictionary)))
+        lemma, pos, dep, ner_tag = (
+            encode(self.batch[name].flatten()) if name in self.layers else absent
+            for name, encode in _ENCODERS.items()
+        )
+        ner = hash_strings(self.ner_types) if "ner" in self.layers else absent
+        head = np.full(count, ROOT, np.int32)
+        if "heads" in self.layers:
+            head = integers(self.batch["heads"].flatten())
+            head = np.where(head == ROOT, head, head + self.words.offsets[self.words.document])
+        depth = measure_depths(head, self.sentence_bounds)
+        word = identify(distinct.dictionary)[word_of_token]
+        return Tokens(word, lemma, pos, dep, ner, ner_tag, head, depth, spelling)
+
+    @cached_property
+    def ner_types(self) -> pa.Array:
+        """Each token's NER tag without its prefix; empty outside a name."""
+        return pc.utf8_slice_codeunits(self.batch["ner"].flatten(), 2)
+
+    @cached_property
+    def listed(self) -> Nested:
+        """The `mentions` column."""
+        return Nested(self.batch["mentions"])
+
+    @cached_property
+    def given_mentions(self) -> Mentions:
+        listed = self.listed
+        base = self.words.offsets[listed.document]
+        start, end, head = (listed[name] + base for name in ("token_start", "token_end", "head"))
+        ids, types, levels = (listed.values.field(name) for name in ("id", "type", "level"))
+        spans = self.spans(start, end, head)._replace(level=hash_strings(levels))
+        return Mentions(
+            spans, self.sentence_of_token[head], listed["start"], listed["end"], ids, types
+        )
+
+    def spans(self, start: np.ndarray, end: np.ndarray, head: np.ndarray) -> Spans:
+        """Place token ranges in the sentences of their heads, cutting off what lies outside."""
+        sentence, bounds = self.sentence_of_token[head], self.sentence_bounds
+        first, limit, level = bounds[sentence], bounds[sentence + 1], np.zeros(len(head), np.int64)
+        return Spans(np.maximum(start, first), np.minimum(end, limit), head, first, limit, level)
+
+    def new_mentions(self, spans: Spans, types: pa.Array) -> Mentions:
+        """Make mentions of spans that the documents do not list. Their ids are "start-end"."""
+        start = integers(self.batch["token_starts"].flatten())[spans.start]
+        end = integers(self.batch["token_ends"].flatten())[spans.end - 1]
+        ids = pc.binary_join_element_wise(
+            *(pa.array(at).cast(pa.string()) for at in (start, end)), "-"
+        )
+        return Mentions(spans, self.sentence_of_token[spans.head], start, end, ids, types)
+
+    def document_of(self, mentions: Mentions) -> np.ndarray:
+        return self.sentences.document[mentions.sentence]
+
+    def sentence_index(self, sentence: np.ndarray) -> np.ndarray:
+        """Number sentences from the start of their own document."""
+        return sentence - self.sentences.offsets[self.sentences.document[sentence]]
+
+
+def columns_for(layers: Collection[str], *, offsets: bool) -> list[str]:
+    """The columns that a corpus with these layers reads. New mentions need the `offsets`."""
+    wanted = [name for name in LAYERS if name in layers] + ["token_starts", "token_ends"] * offsets
+    return ["doc_id", "text", "words", "sentences", "mentions", *wanted]

@@ -1,0 +1,112 @@
+"""Checks a batch before any kernel sees it, since kernels do not check their bounds."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sparkfcm.documents.corpus import LAYERS, Corpus
+from sparkfcm.documents.schema import (
+    MAX_CHARACTERS,
+    MAX_MENTIONS_PER_SENTENCE,
+    MAX_TOKENS_PER_SENTENCE,
+)
+from sparkfcm.documents.trees import UNROOTED
+from sparkfcm.errors import DocumentError
+from sparkfcm.primitives.lists import booleans, integers, lengths_of
+
+
+class Fault(NamedTuple):
+    """Why some documents, given by their rows in a batch, are unusable."""
+
+    rows: np.ndarray
+    reason: str
+
+
+def sift(
+    batch: pa.RecordBatch, layers: Collection[str]
+) -> tuple[Corpus, list[tuple[pa.RecordBatch, str]]]:
+    """Split a batch into a corpus of its sound documents, and the others with their reasons."""
+    rejected = []
+    while True:
+        corpus = Corpus(batch, layers)
+        fault = next((fault for fault in _faults(corpus) if len(fault.rows)), None)
+        if fault is None:
+            return corpus, rejected
+        faulty = np.zeros(batch.num_rows, np.bool_)
+        faulty[fault.rows] = True
+        rejected.append((batch.filter(faulty), fault.reason))
+        batch = batch.filter(~faulty)
+
+
+def accept(batch: pa.RecordBatch, layers: Collection[str]) -> Corpus:
+    """Return the batch as a corpus, or raise for its first unsound document."""
+    corpus, rejected = sift(batch, layers)
+    for documents, reason in rejected:
+        raise DocumentError(reason, documents["doc_id"][0].as_py())
+    return corpus
+
+
+def _faults(corpus: Corpus) -> Iterator[Fault]:
+    """Each check may rely on all before it having found nothing."""
+    for name in ("doc_id", "text", "words", "sentences"):
+        yield Fault(np.flatnonzero(booleans(corpus.batch[name].is_null())), f"it has no {name}")
+    too_long = corpus.texts.lengths > MAX_CHARACTERS
+    yield Fault(np.flatnonzero(too_long), f"it is longer than {MAX_CHARACTERS:,} characters")
+    yield from _layer_faults(corpus)
+    yield from _sentence_faults(corpus)
+    unrooted = corpus.words.document[corpus.tokens.depth == UNROOTED]
+    yield Fault(unrooted, "its heads form a cycle or point outside their sentence")
+    yield from _mention_faults(corpus)
+
+
+def _layer_faults(corpus: Corpus) -> Iterator[Fault]:
+    batch, counts = corpus.batch, np.diff(corpus.words.offsets)
+    has_offsets = "token_starts" in batch.schema.names
+    names = [name for name in LAYERS if name in corpus.layers]
+    for name in names + ["token_starts", "token_ends"] * has_offsets:
+        wrong = lengths_of(batch[name]) != counts
+        lacking = wrong & booleans(batch[name].is_null())
+        yield Fault(np.flatnonzero(lacking), f"it lacks the layer '{name}', which the model needs")
+        yield Fault(np.flatnonzero(wrong), f"'{name}' does not have one value per token")
+    if has_offsets:
+        start, end = (integers(batch[name].flatten()) for name in ("token_starts", "token_ends"))
+        document = corpus.words.document
+        yield _outside_text(corpus, document, start, end, "token")
+        backwards = (start[1:] < start[:-1]) & (document[1:] == document[:-1])
+        yield Fault(document[1:][backwards], "its tokens are out of order")
+
+
+def _sentence_faults(corpus: Corpus) -> Iterator[Fault]:
+    sentences, counts = corpus.sentences, np.diff(corpus.words.offsets)
+    ends = np.append(0, sentences["token_end"])
+    covered = np.where(np.diff(sentences.offsets) > 0, ends[sentences.offsets[1:]], 0)
+    reason = "its sentences do not cover its tokens in order"
+    beyond = (ends[1:] < 0) | (ends[1:] > counts[sentences.document])
+    yield Fault(np.append(np.flatnonzero(covered != counts), sentences.document[beyond]), reason)
+    lengths = np.diff(corpus.sentence_bounds)
+    yield Fault(sentences.document[lengths < 0], reason)
+    too_long = sentences.document[lengths > MAX_TOKENS_PER_SENTENCE]
+    yield Fault(too_long, f"a sentence has more than {MAX_TOKENS_PER_SENTENCE:,} tokens")
+    yield _outside_text(
+        corpus, sentences.document, sentences["start"], sentences["end"], "sentence"
+    )
+
+
+def _mention_faults(corpus: Corpus) -> Iterator[Fault]:
+    listed, counts = corpus.listed, np.diff(corpus.words.offsets)
+    start, head, end = listed["token_start"], listed["head"], listed["token_end"]
+    sound = (start >= 0) & (start <= head) & (head < end) & (end <= counts[listed.document])
+    yield Fault(listed.document[~sound], "a mention's tokens or head lie outside its document")
+    yield _outside_text(corpus, listed.document, listed["start"], listed["end"], "mention")
+    crowded = np.bincount(corpus.given_mentions.sentence) > MAX_MENTIONS_PER_SENTENCE
+    reason = f"a sentence has more than {MAX_MENTIONS_PER_SENTENCE:,} mentions"
+    yield Fault(corpus.sentences.document[np.flatnonzero(crowded)], reason)
+
+
+def _outside_text(
+    corpus: Corpus, document: np.ndarray, start: np.ndarray, end: np.ndarray, kind: str
+) -> Fault:
+    inside = (start >= 0) & (start <= end) & (end <= corpus.texts.lengths[document])
+    return Fault(document[~inside], f"a {kind} lies outside its text")

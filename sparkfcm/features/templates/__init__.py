@@ -1,0 +1,1 @@
+"""Feature templates: one kernel each, and a row in `table.py`."""

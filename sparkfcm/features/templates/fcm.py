@@ -1,0 +1,46 @@
+"""Table 2 of Gormley, Yu and Dredze (2015): the roles that a word can play for a pair."""
+
+from sparkfcm.documents.corpus import Tokens
+from sparkfcm.features.columns import Output, emit
+from sparkfcm.features.pairs import Pairs
+from sparkfcm.primitives.hashing import symbol
+from sparkfcm.primitives.kernel import kernel
+
+HEAD, CONTEXT, BETWEEN, ON_PATH = map(symbol, ("head", "context", "between", "on path"))
+
+
+@kernel
+def heads(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """I[i = h1] and I[i = h2]."""
+    for p in range(len(pairs.first_mention)):
+        emit(out, p, pairs.first.head[p], HEAD, 1)
+        emit(out, p, pairs.second.head[p], HEAD, 2)
+
+
+@kernel
+def context(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """I[i = h1 ± 1] and I[i = h2 ± 1]."""
+    for p in range(len(pairs.first_mention)):
+        for side, head in ((1, pairs.first.head[p]), (2, pairs.second.head[p])):
+            if head > pairs.first.sentence_start[p]:
+                emit(out, p, head - 1, CONTEXT, side, -1)
+            if head + 1 < pairs.first.sentence_end[p]:
+                emit(out, p, head + 1, CONTEXT, side, 1)
+
+
+@kernel
+def in_between(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """I[i > h1] & I[i < h2]."""
+    for p in range(len(pairs.first_mention)):
+        one, other = pairs.first.head[p], pairs.second.head[p]
+        for token in range(min(one, other) + 1, max(one, other)):
+            emit(out, p, token, BETWEEN)
+
+
+@kernel
+def on_path(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """I[w_i ∈ P], where the path P leaves out the two heads."""
+    paths = pairs.paths
+    for p in range(len(pairs.first_mention)):
+        for position in range(paths.offsets[p] + 1, paths.offsets[p + 1] - 1):
+            emit(out, p, paths.tokens[position], ON_PATH)

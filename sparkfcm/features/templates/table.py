@@ -1,0 +1,90 @@
+"""Every template, and the sets that `--features` and `--model` choose from.
+
+A stored model names its templates with their versions. So never change what a released template
+emits: add a row with the next version, and keep the old one out of every set.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sparkfcm.documents.corpus import SPELLING, Tokens
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.features.columns import Output
+from sparkfcm.features.templates import baseline, fcm, fm, names, roles, syntax
+
+WORDS, SPARSE = "words", "sparse"
+
+
+@dataclass(frozen=True)
+class Template:
+    """A kernel over a block of candidates, and what the rest of the code must know about it."""
+
+    name: str
+    kernel: Callable[[Tokens, Any, Output], None]
+    emits: str  # WORDS: (token, role), for the embedding term. SPARSE: hashes, for the others
+    sets: str  # names, with spaces between
+    layers: str = ""  # what it reads beside the words, with spaces between
+    typed: bool = False  # whether it is conjoined with the mentions' types
+    version: int = 1
+
+    @property
+    def key(self) -> str:
+        """Its name in manifests, and its column's."""
+        return f"{self.name}_v{self.version}"
+
+
+PAIR_TEMPLATES = [
+    Template("heads", fcm.heads, WORDS, "paper full", typed=True),
+    Template("context", fcm.context, WORDS, "paper full"),
+    Template("in_between", fcm.in_between, WORDS, "paper full", typed=True),
+    Template("on_path", fcm.on_path, WORDS, "paper full", "heads", typed=True),
+    Template("untyped_heads", fcm.heads, WORDS, "head-only"),
+    Template("governor_roles", roles.governor_roles, WORDS, "full", "heads"),
+    Template("modifier_roles", roles.modifier_roles, WORDS, "full"),
+    Template("path_step_roles", roles.path_step_roles, WORDS, "full", "heads deps"),
+    Template("path_pos_roles", roles.path_pos_roles, WORDS, "full", "heads pos"),
+    Template("path_length_roles", roles.path_length_roles, WORDS, "full", "heads"),
+    Template("path_end_roles", roles.path_end_roles, WORDS, "full", "heads"),
+    Template("outside_roles", roles.outside_roles, WORDS, "full"),
+    Template("gap_roles", roles.gap_roles, WORDS, "full"),
+    Template("mention_words", baseline.mention_words, SPARSE, "paper full"),
+    Template("between_words", baseline.between_words, SPARSE, "paper full"),
+    Template("outer_words", baseline.outer_words, SPARSE, "paper full"),
+    Template("arrangement", baseline.arrangement, SPARSE, "paper full", typed=True),
+    Template("phrase_heads", baseline.phrase_heads, SPARSE, "paper full", "pos"),
+    Template("governors", baseline.governors, SPARSE, "paper full", "heads", typed=True),
+    Template("dependencies", baseline.dependencies, SPARSE, "paper full", "heads deps"),
+    Template("core_path", syntax.core_path, SPARSE, "full", "heads deps lemmas", typed=True),
+    Template("path_lemmas", syntax.path_lemmas, SPARSE, "full", "heads deps lemmas", typed=True),
+    Template("path_ngrams", syntax.path_ngrams, SPARSE, "full", "heads deps lemmas"),
+    Template("gap_patterns", syntax.gap_patterns, SPARSE, "full", "pos"),
+    Template("head_forms", syntax.head_forms, SPARSE, "full", f"heads deps pos lemmas {SPELLING}"),
+]
+
+SPAN_TEMPLATES = [
+    Template("context_words", fm.context_words, SPARSE, "paper full"),
+    Template("letter_case", fm.letter_case, SPARSE, "paper full", SPELLING),
+    Template("span_words", names.span_words, SPARSE, "full"),
+    Template("ordered_context", names.ordered_context, SPARSE, "full"),
+    Template("shapes", names.shapes, SPARSE, "full", SPELLING),
+    Template("span_tags", names.span_tags, SPARSE, "full", "pos"),
+    Template("span_syntax", names.span_syntax, SPARSE, "full", "heads deps"),
+    Template("span_ner", names.span_ner, SPARSE, "full", "ner"),
+    Template("span_roles", names.span_roles, WORDS, "full"),
+    Template("neighbour_roles", names.neighbour_roles, WORDS, "full"),
+]
+
+
+def templates_by_key(keys: Iterable[str]) -> tuple[Template, ...]:
+    """Find the templates that a model or a pairs table names."""
+    known = {template.key: template for template in PAIR_TEMPLATES + SPAN_TEMPLATES}
+    for key in keys:
+        if key not in known:
+            raise SparkfcmError(f"this release has no template {key!r}; upgrade sparkfcm")
+    return tuple(known[key] for key in keys)
+
+
+def layers_of(templates: Iterable[Template]) -> frozenset[str]:
+    """All that the templates read beside the words."""
+    return frozenset(layer for template in templates for layer in template.layers.split())

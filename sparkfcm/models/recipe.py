@@ -1,0 +1,116 @@
+"""Every setting that decides what a training run produces, and the presets that fill them in."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sparkfcm.documents.corpus import LAYERS, SPELLING
+from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.features import spans
+from sparkfcm.features.mention_types import GIVEN, LAYERS_OF_SOURCE
+from sparkfcm.features.templates.table import (
+    PAIR_TEMPLATES,
+    SPAN_TEMPLATES,
+    SPARSE,
+    WORDS,
+    Template,
+    layers_of,
+    templates_by_key,
+)
+
+RELATIONS, ENTITIES = "relations", "entities"
+
+# Each `--model`, as the set that it takes from each kind of template. "*" is `--features`.
+MODELS = {
+    "hybrid": {WORDS: "*", SPARSE: "*"},
+    "fcm": {WORDS: "*"},
+    "loglinear": {SPARSE: "*"},
+    "head-only": {WORDS: "head-only"},
+    "loglinear+head-only": {WORDS: "head-only", SPARSE: "*"},
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are for relations. `docs/training.md` describes each setting."""
+
+    kind: str = RELATIONS
+    model: str = "hybrid"
+    features: str = "full"
+    without: tuple[str, ...] = ()
+    template_keys: tuple[str, ...] = ()
+    types: str = GIVEN
+    symmetric: tuple[str, ...] = ()
+    max_between: int | None = None
+    unseen: bool = False
+    factors: int = 0
+    fine_tune: bool = False
+    loss: str = "softmax"
+    seed: int = 0
+    epochs: int = 40
+    patience: int = 4
+    refit: bool = True
+    rate: float = 0.05
+    embedding_rate: float = 0.5
+    factor_rate: float = 0.02
+    tuning_rate: float = 0.05
+    l2: float = 0.0
+    dropout: float = 0.3
+    vector_dropout: float = 0.3
+    type_dropout: float = 0.1
+    tying: float = 0.0
+    averaging: float = 0.5
+    min_count: int = 1
+    min_slot_count: int = 10
+
+    @property
+    def templates(self) -> tuple[Template, ...]:
+        return templates_by_key(self.template_keys)
+
+    @property
+    def needs_vectors(self) -> bool:
+        return any(template.emits == WORDS for template in self.templates)
+
+    @property
+    def layers(self) -> frozenset[str]:
+        """What the model reads beside the words."""
+        own = spans.LAYERS if self.kind == ENTITIES else LAYERS_OF_SOURCE.get(self.types, set())
+        return layers_of(self.templates) | own
+
+    def choose_templates(self, available: Collection[str] = LAYERS) -> "Recipe":
+        """Fill in `template_keys`, leaving out those that need a layer that is not `available`."""
+        table = PAIR_TEMPLATES if self.kind == RELATIONS else SPAN_TEMPLATES
+        sets = {
+            emits: name.replace("*", self.features) for emits, name in MODELS[self.model].items()
+        }
+        chosen = [t for t in table if sets.get(t.emits) in t.sets.split()]
+        for name in set(self.without) - {t.name for t in chosen}:
+            valid = ", ".join(t.name for t in chosen)
+            raise UsageError(f"--without {name}: this model's templates are {valid}")
+        usable = [t for t in chosen if layers_of([t]) <= {*available, SPELLING}]
+        recipe = replace(
+            self, template_keys=tuple(t.key for t in usable if t.name not in self.without)
+        )
+        for layer in sorted(recipe.layers - {*available, SPELLING}):
+            raise SparkfcmError(f"this model needs the layer '{layer}', which some documents lack")
+        if not recipe.template_keys:
+            raise UsageError("these settings leave the model with no templates")
+        return recipe
+
+
+_ENTITY_DEFAULTS: dict[str, Any] = {
+    "factors": 5,
+    "type_dropout": 0.0,
+    "tying": 0.0,
+    "min_slot_count": 1,
+}
+
+
+def make_recipe(kind: str, **settings: Any) -> Recipe:
+    """Lay some settings over the defaults for `kind`. None means the default."""
+    given = {
+        name: tuple(v) if isinstance(v, list) else v
+        for name, v in settings.items()
+        if v is not None
+    }
+    return Recipe(kind, **(_ENTITY_DEFAULTS if kind == ENTITIES else {}) | given)

@@ -1,0 +1,91 @@
+"""FCM's term, equation 2 of Gormley, Yu and Dredze: score(y) = Σ_i T_y ⊙ (f_i ⊗ e_i).
+
+The outer product is never built. The words that share a role form a bag; their vectors are added
+up, and the sum meets one row of T per label for each feature that the role gives. Such a feature
+is a slot, and row `slot * classes + y` of the table is T_y's row for it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkfcm.models.terms.table import Table, row_rate
+from sparkfcm.primitives.kernel import inline
+from sparkfcm.primitives.lanes import LANES, load, splat, store, total
+
+NEGLIGIBLE = 2e-3
+"""A label whose gradient is smaller is not worth the update. Soon that is most labels."""
+
+
+class Lexicon(NamedTuple):
+    """Word `w` has the vector `codes[w] * scales[w] + changes[change_of[w]]`."""
+
+    codes: np.ndarray
+    scales: np.ndarray
+    change_of: np.ndarray  # 0 for a word that is not fine-tuned; empty if none is
+    changes: np.ndarray
+
+
+@inline
+def sum_vectors(lexicon: Lexicon, words: np.ndarray, sums: np.ndarray, at: int) -> None:
+    """Set `sums[at]` to the sum of some words' vectors."""
+    for column in range(0, sums.shape[1], LANES):
+        summed = splat(0)
+        for word in words:
+            summed += splat(lexicon.scales[word]) * load(lexicon.codes, word, column)
+        if len(lexicon.change_of):
+            for word in words:
+                summed += load(lexicon.changes, lexicon.change_of[word], column)
+        store(sums, at, column, summed)
+
+
+@inline
+def forward(matrix: np.ndarray, sums: np.ndarray, bag: int, scores: np.ndarray, at: int) -> None:
+    """Add `matrix @ sums[bag]` to `scores[at]`, where `matrix` is one slot's (classes, width)."""
+    last = len(matrix) - 1
+    # Four labels share each load of the vector. Past the last label the last is repeated.
+    for a in range(0, len(matrix), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        sum_a = sum_b = sum_c = sum_d = splat(0)
+        for column in range(0, sums.shape[1], LANES):
+            vector = load(sums, bag, column)
+            sum_a += vector * load(matrix, a, column)
+            sum_b += vector * load(matrix, b, column)
+            sum_c += vector * load(matrix, c, column)
+            sum_d += vector * load(matrix, d, column)
+        scores[at, a] += total(sum_a)
+        scores[at, a + 1] += total(sum_b)
+        scores[at, a + 2] += total(sum_c)
+        scores[at, a + 3] += total(sum_d)
+
+
+@inline
+def squared_length(vectors: np.ndarray, row: int) -> float:
+    squares = splat(0)
+    for column in range(0, vectors.shape[1], LANES):
+        squares += load(vectors, row, column) * load(vectors, row, column)
+    return total(squares)
+
+
+@inline
+def step_row(
+    table: Table, row: int, slope: float, along: np.ndarray, at: int, length: float
+) -> None:
+    """Descend the gradient `slope * along[at]`. `length` is the squared length of `along[at]`."""
+    rate = row_rate(table, row, slope * slope * length)
+    keep, step = splat(1 - rate * table.l2), splat(rate * slope)
+    for column in range(0, along.shape[1], LANES):
+        moved = keep * load(table.values, row, column) - step * load(along, at, column)
+        store(table.values, row, column, moved)
+
+
+@inline
+def add_pull(
+    matrix: np.ndarray, labels: np.ndarray, gradient: np.ndarray, pull: np.ndarray
+) -> None:
+    """Add one slot's part of ∂loss/∂e = Σ_y ∂loss/∂s_y T_y · f to `pull[0]` (section 4)."""
+    for column in range(0, pull.shape[1], LANES):
+        summed = load(pull, 0, column)
+        for label in labels:
+            summed += splat(gradient[0, label]) * load(matrix, label, column)
+        store(pull, 0, column, summed)

@@ -1,0 +1,59 @@
+"""The factorization machine's term, equation 1 of Hirata and Komachi, for all classes at once.
+
+score(y) = Σ_{i<j} <v_i, v_j> x_i x_j = ½ Σ_f [(Σ_i v_if x_i)² - Σ_i (v_if x_i)²], where each
+class y has its own v. Column `f * classes + y` of a feature's row is its factor f for class y.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkfcm.models.terms.table import Table, descend
+from sparkfcm.primitives.kernel import inline
+from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, padded, splat, store
+
+SUMS, PAIRS, GRADIENT = 0, 1, 2
+
+
+class Factors(NamedTuple):
+    """The layout of a row, and room to work in."""
+
+    count: int
+    classes: int
+    work: np.ndarray  # rows SUMS, PAIRS and GRADIENT
+
+
+def make_factors(count: int, classes: int) -> Factors:
+    return Factors(count, classes, aligned_zeros(3, padded(count * classes)))
+
+
+@inline
+def forward(
+    values: np.ndarray, rows: np.ndarray, x: float, factors: Factors, scores: np.ndarray, at: int
+) -> None:
+    """Add the interactions of some rows, each of value `x`, to `scores[at]`."""
+    for column in range(0, values.shape[1], LANES):
+        sums, squares = splat(0), splat(0)
+        for row in rows:
+            v = load(values, row, column)
+            sums += v
+            squares += v * v
+        store(factors.work, SUMS, column, sums)
+        store(factors.work, PAIRS, column, splat(0.5 * x * x) * (sums * sums - squares))
+    for factor in range(factors.count):
+        for label in range(factors.classes):
+            scores[at, label] += factors.work[PAIRS, factor * factors.classes + label]
+
+
+@inline
+def update(
+    table: Table, rows: np.ndarray, x: float, factors: Factors, gradient: np.ndarray
+) -> None:
+    """After `forward`: ∂score(y)/∂v_if = x_i (Σ_j v_jf x_j - v_if x_i)."""
+    for factor in range(factors.count):
+        for label in range(factors.classes):
+            factors.work[GRADIENT, factor * factors.classes + label] = x * x * gradient[0, label]
+    for row in rows:
+        for column in range(0, table.values.shape[1], LANES):
+            others = load(factors.work, SUMS, column) - load(table.values, row, column)
+            descend(table, row, column, load(factors.work, GRADIENT, column) * others)

@@ -1,0 +1,51 @@
+"""Named arrays in one file that is named by its content and read by memory-mapping.
+
+The file is a run of `.npy` records, each on a 64-byte boundary. The first lists the others' names.
+"""
+
+import hashlib
+import math
+import mmap
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.lib import format as npy
+
+SUFFIX = ".arrays"
+
+_ALIGNMENT = 64
+
+
+def content_name(path: Path) -> str:
+    """The name that a file of this content must have."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32] + SUFFIX
+
+
+def write_arrays(folder: Path, arrays: Mapping[str, np.ndarray]) -> Path:
+    """Write a new file in `folder` and return its path."""
+    names = sorted(arrays)
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
+        draft = Path(staging, "draft")
+        with draft.open("wb") as file:
+            for array in (np.array(names), *(arrays[name] for name in names)):
+                npy.write_array(file, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+        return draft.replace(folder / content_name(draft))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Map the arrays. Processes on one host share their pages."""
+    records = []
+    with path.open("rb") as file:
+        # Copy-on-write, as numba would compile every kernel again for read-only arrays.
+        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        while file.tell() < len(memory):
+            npy.read_magic(file)
+            shape, _, dtype = npy.read_array_header_1_0(file)
+            array = np.frombuffer(memory, dtype, math.prod(shape), file.tell()).reshape(shape)
+            records.append(array)
+            file.seek(array.nbytes + -array.nbytes % _ALIGNMENT, 1)
+    return dict(zip(records[0].tolist(), records[1:], strict=True))

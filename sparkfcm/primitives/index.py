@@ -1,0 +1,55 @@
+"""A hash table from 64-bit keys to rows, in one array that can be stored and memory-mapped.
+
+Rows count from 1. Every table of rows keeps row 0 for "not found", so that kernels need no branch.
+"""
+
+import numpy as np
+
+from sparkfcm.primitives.hashing import mix, top_bits
+from sparkfcm.primitives.kernel import inline, kernel
+
+KEY, ROW = 0, 1
+
+
+def empty_index(capacity: int) -> np.ndarray:
+    """Make a table, shaped (slots, 2), that is at most half full with `capacity` keys."""
+    return np.zeros((1 << (2 * capacity).bit_length(), 2), np.int64)
+
+
+def build_index(keys: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """Map `keys` to `rows`, by default 1, 2, 3 and so on. The first of equal keys wins."""
+    index = empty_index(len(keys))
+    _insert_all(index, keys, np.arange(1, len(keys) + 1) if rows is None else rows)
+    return index
+
+
+def look_up(index: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Return each key's row, or 0."""
+    rows = np.empty(keys.shape, np.int32)
+    _find_all(index, keys.reshape(-1), rows.reshape(-1))
+    return rows
+
+
+@inline
+def find_slot(index: np.ndarray, key: int) -> int:
+    """The slot that holds `key`, or the empty one where it belongs."""
+    last = len(index) - 1
+    slot = top_bits(mix(key), 32) & last
+    while index[slot, KEY] != key and index[slot, ROW] != 0:
+        slot = (slot + 1) & last
+    return slot
+
+
+@kernel
+def _insert_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
+    for i in range(len(keys)):
+        slot = find_slot(index, keys[i])
+        if index[slot, ROW] == 0:
+            index[slot, KEY] = keys[i]
+            index[slot, ROW] = rows[i]
+
+
+@kernel
+def _find_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
+    for i in range(len(keys)):
+        rows[i] = index[find_slot(index, keys[i]), ROW]

@@ -1,0 +1,160 @@
+"""Sixteen floats at a time, for kernels.
+
+Our rows are short (one float a label), and LLVM's own vectorizer spends longer entering such a
+loop than running it. So rows are padded to whole `LANES`, and kernels step through them with
+`load`, `store`, `+ - * /` and the few functions here. LLVM maps these to the processor's SIMD.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from sparkfcm.primitives.kernel import inline
+
+LANES = 16
+
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_CACHE_LINE = 64
+
+
+def padded(width: int) -> int:
+    """Round a row's width up to whole lanes."""
+    return -(-width // LANES) * LANES
+
+
+def aligned_zeros(rows: int, width: int) -> np.ndarray:
+    """Make a float32 matrix that starts on a cache line, so that no load straddles two."""
+    memory = np.zeros(rows * width + LANES, np.float32)
+    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[skip : skip + rows * width].reshape(rows, width)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = _Lanes()
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _FLOATS)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+    """Point at `matrix[row, column]`, the first three arguments. Returns (pointer, pointee)."""
+    kind = signature.args[0]
+    matrix = context.make_array(kind)(context, builder, args[0])
+    index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
+    pointee = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+    item = cgutils.get_item_pointer(context, builder, kind, matrix, index)
+    return builder.bitcast(item, pointee.as_pointer()), pointee
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, args, fastmath=("reassoc", "afn"))
+
+
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column : column + LANES]` of a float32 or int8 matrix, as floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, pointee = _address(context, builder, signature, args)
+        values = builder.load(pointer, typ=pointee, align=1)
+        return values if matrix.dtype == types.float32 else builder.sitofp(values, _FLOATS)
+
+    return _LANES(matrix, row, column), emit
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
+    """`matrix[row, column : column + LANES] = values`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[3], _address(context, builder, signature, args)[0], align=1)
+
+    return types.void(matrix, row, column, values), emit
+
+
+@intrinsic
+def splat(_: Any, number: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = context.cast(builder, args[0], number, types.float32)
+        first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _LANES(number), emit
+
+
+@intrinsic
+def total(_: Any, values: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        return _call(builder, name, ir.FloatType(), ir.FloatType()(-0.0), args[0])
+
+    return types.float32(values), emit
+
+
+@intrinsic
+def root(_: Any, values: Any) -> Any:
+    """The square root of each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, args[0])
+
+    return _LANES(values), emit
+
+
+@intrinsic
+def at_least(_: Any, values: Any, floor: Any) -> Any:
+    """Each lane, or the same lane of `floor` if that is higher."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), args[1], args[0])
+
+    return _LANES(values, floor), emit
+
+
+@inline
+def exponential(x: Any) -> Any:
+    """e^x for x ≤ 0, to within 1e-5: a series for e^(x/32), squared five times."""
+    x = at_least(x, splat(-30)) * splat(1 / 32)
+    series = splat(1 / 720)
+    for coefficient in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        series = series * x + splat(coefficient)
+    for _ in range(5):
+        series *= series
+    return series
+
+
+def _define(instruction: str, *operators: Callable[..., Any]) -> None:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(*args, flags=("contract",))
+
+    def result_type(_: Any) -> Callable[..., Any]:
+        return lambda left, right: _LANES if left == right == _LANES else None
+
+    for symbol in operators:
+        type_callable(symbol)(result_type)
+        lower_builtin(symbol, _Lanes, _Lanes)(emit)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub, operator.isub)
+_define("fmul", operator.mul, operator.imul)
+_define("fdiv", operator.truediv)

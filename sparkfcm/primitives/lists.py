@@ -1,0 +1,57 @@
+"""Arrow list columns as offsets and flat values."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def lengths_of(lists: pa.Array) -> np.ndarray:
+    """Each list's length, with null as empty."""
+    return integers(pc.list_value_length(lists), null=0)
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """Where each of some consecutive runs starts, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners_of(offsets: np.ndarray) -> np.ndarray:
+    """For each flat value, the number of its run."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`arange(start, start + length)` for each run, joined."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1], dtype=np.int32)
+
+
+def integers(array: pa.Array, null: int = -(2**30)) -> np.ndarray:
+    """Copy to int32. By default null becomes a number that fails every range check."""
+    filled = array.fill_null(null) if array.null_count else array
+    return np.array(filled.to_numpy(), np.int32)
+
+
+def booleans(array: pa.Array) -> np.ndarray:
+    """Copy to a mask, with null as false."""
+    return np.array(array.fill_null(False).to_numpy(zero_copy_only=False), np.bool_)
+
+
+def pack(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    """Make one key of two indices."""
+    return high.astype(np.int64) << 32 | low
+
+
+def runs_by(batches: Iterable[pa.RecordBatch], column: str) -> Iterator[tuple[pa.RecordBatch, Any]]:
+    """Cut batches wherever `column` changes, and yield each piece with its value."""
+    for batch in batches:
+        runs = pc.run_end_encode(batch[column])
+        extents = pairwise([0, *runs.run_ends.to_pylist()])
+        for (start, end), value in zip(extents, runs.values.to_pylist(), strict=True):
+            yield batch[start:end], value

@@ -1,0 +1,25 @@
+"""What a DataFrame of documents has, found in one small Spark job."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.spark.failures import explained
+from sparkfcm.training.plan import Census
+
+
+def take_census(documents: DataFrame, kind: str) -> Census:
+    mentions = F.size("mentions.head").cast("double")
+    pairs = F.try_divide(mentions * mentions, 2 * F.size("sentences.end"))
+    with explained():
+        found = documents.agg(
+            F.count("*"),
+            F.sum(pairs if kind == RELATIONS else F.size("words")),
+            F.collect_set("parse_scheme"),
+            F.collect_set("labelled_pairs"),
+            *map(F.count, LAYERS),
+        ).collect()
+    count, examples, schemes, labelled_pairs, *present = found[0]
+    layers = [name for name, have in zip(LAYERS, present, strict=True) if have == count]
+    return Census(count, int(examples or 0), layers, sorted(schemes), sorted(labelled_pairs))

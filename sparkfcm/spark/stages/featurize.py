@@ -1,0 +1,84 @@
+"""The featurize stage: every mention pair with its feature columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from sparkfcm.documents.corpus import SPELLING, columns_for
+from sparkfcm.documents.validation import accept
+from sparkfcm.features.examples import pair_examples, pairs_schema
+from sparkfcm.features.gold import LABEL_COLUMNS
+from sparkfcm.features.templates.table import PAIR_TEMPLATES, Template, layers_of
+from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.primitives.lists import runs_by
+from sparkfcm.spark.stages.census import take_census
+from sparkfcm.spark.tables.layouts import PAIRS
+from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.tables.stream import Rows
+from sparkfcm.spark.tables.writer import writing
+from sparkfcm.training.plan import Census
+
+
+def featurize_store(documents: Store, output: str, *, features: str = "full") -> list[Record]:
+    """Store the columns that any `--model` needs with these `--features`."""
+    frame = documents.read()
+    census = take_census(frame, RELATIONS)
+    layers, sets = {*census.layers, SPELLING}, {features, "paper", "head-only"}
+    templates = [
+        t for t in PAIR_TEMPLATES if sets & set(t.sets.split()) and layers_of([t]) <= layers
+    ]
+    with writing(documents.spark, output, PAIRS.with_schema(pairs_schema(templates))) as writer:
+        staged = writer.stage(_inputs(frame, layers), partial(_produce, templates, layers))
+        settings = {"census": census._asdict()}
+        return [
+            writer.publish(staged, batch, input_fingerprint=record.content_id, settings=settings)
+            for batch, record in documents.records.items()
+        ]
+
+
+def featurize_frame(
+    documents: DataFrame, templates: Sequence[Template], layers: Iterable[str]
+) -> DataFrame:
+    """The pairs of a DataFrame of documents, lazily, with its `batch` column."""
+    layers = set(layers)
+
+    def pairs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for _, batch, rows in _produce(templates, layers, batches):
+            yield rows.append_column("batch", pa.repeat(batch, rows.num_rows))
+
+    schema = from_arrow_schema(pairs_schema(templates)).add("batch", "string")
+    return _inputs(documents, layers).mapInArrow(pairs, schema)
+
+
+def stored_census(pairs: Store) -> Census:
+    """The census of the documents behind a pairs table."""
+    parts = [Census(**record.settings["census"]) for record in pairs.records.values()]
+    return Census(
+        documents=max((part.documents for part in parts), default=0),
+        examples=pairs.count("pairs"),
+        layers=[
+            name
+            for part in parts[:1]
+            for name in part.layers
+            if all(name in p.layers for p in parts)
+        ],
+        parse_schemes=sorted({scheme for part in parts for scheme in part.parse_schemes}),
+        labelled_pairs=sorted({pairs for part in parts for pairs in part.labelled_pairs}),
+    )
+
+
+def _inputs(documents: DataFrame, layers: set[str]) -> DataFrame:
+    return documents.select("batch", *columns_for(layers, offsets=False), *LABEL_COLUMNS)
+
+
+def _produce(
+    templates: Sequence[Template], layers: set[str], batches: Iterable[pa.RecordBatch]
+) -> Iterator[Rows]:
+    for documents, batch in runs_by(batches, "batch"):
+        corpus = accept(documents, layers)
+        for rows in pair_examples(corpus, corpus.given_mentions, templates):
+            yield Rows("pairs", batch, rows)

@@ -1,0 +1,42 @@
+"""Opens models on the driver, and lets tasks open them again from files that were sent once."""
+
+import json
+import os
+from typing import NamedTuple
+
+from pyspark.sql import SparkSession
+
+from sparkfcm.models.manifest import read_manifest, verify
+from sparkfcm.models.model import Model
+from sparkfcm.spark.tables.models import fetch_model, locate, ship
+
+
+class Shipped(NamedTuple):
+    """All that a task's closure needs to carry of a model."""
+
+    manifest: str
+
+    def open(self) -> Model:
+        return Model(json.loads(self.manifest), locate)
+
+
+def open_model(
+    spark: SparkSession, where: str | os.PathLike[str], kind: str | None = None
+) -> Model:
+    """Open the model at a URI, after checking that it is whole and of the right kind."""
+    folder = fetch_model(spark, where)
+    manifest = read_manifest(folder, kind, str(where))
+    verify(folder, manifest, str(where))
+    return Model(manifest, folder.joinpath)
+
+
+def ship_model(spark: SparkSession, model: Model | None) -> Shipped | None:
+    if model is None:
+        return None
+    for file in model.files.values():
+        ship(spark, file)
+    return Shipped(json.dumps(model.manifest))
+
+
+def open_shipped(shipped: Shipped | None) -> Model | None:
+    return None if shipped is None else shipped.open()

@@ -1,0 +1,177 @@
+"""The training stage: shards by document, ranks in a barrier stage, and a model at the end."""
+
+import hashlib
+import json
+import logging
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial, reduce
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from sparkfcm.cache import cache_folder
+from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.installed import has_horovod
+from sparkfcm.models.model import Model
+from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
+from sparkfcm.spark.stages.census import take_census
+from sparkfcm.spark.stages.featurize import featurize_frame, stored_census
+from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
+from sparkfcm.spark.tables.layouts import PAIRS
+from sparkfcm.spark.tables.models import check_model_output, locate, publish_model, ship
+from sparkfcm.spark.tables.store import Store
+from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.plan import Census, Request
+from sparkfcm.training.split import DEV
+from sparkfcm.training.task import Task
+from sparkfcm.training.trainer import Rank
+
+logger = logging.getLogger(__name__)
+
+EXAMPLES_PER_WORKER = 200_000
+"""With fewer, starting Horovod and exchanging weights cost more than a worker saves."""
+
+MAX_DEFAULT_WORKERS = 16
+
+
+class Data(NamedTuple):
+    """A DataFrame of documents or, if it comes with their census, of pairs."""
+
+    frame: DataFrame
+    census: Census | None = None
+    version: str | None = None  # names its content, so that a rerun can resume
+
+    @classmethod
+    def of(cls, store: Store, domains: Sequence[str] | None = None) -> "Data":
+        """All of a store, or some of its domains."""
+        version = json.dumps([domains, [record.content_id for record in store.records.values()]])
+        frame = store.read().where(F.col("domain").isin(list(domains))) if domains else store.read()
+        return cls(frame, stored_census(store) if store.layout == PAIRS else None, version)
+
+
+@dataclass(frozen=True)
+class Training:
+    request: Request
+    data: Data
+    dev: Data | None = None
+    workers: int | None = None
+    on_progress: Callable[[Mapping[str, Any]], None] = lambda progress: None
+
+    def publish(self, output: str) -> dict[str, Any]:
+        """Train, store the model at a URI, and return its manifest."""
+        spark = self.data.frame.sparkSession
+        check_model_output(spark, output)
+        with tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
+            model = self.run(Path(folder))
+            publish_model(spark, Path(folder), output)
+        return dict(model.manifest)
+
+    def run(self, folder: Path) -> Model:
+        """Train, and save the model in an empty local folder."""
+        spark, kind = self.data.frame.sparkSession, self.request.recipe.kind
+        if self.workers:
+            require_workers(spark, self.workers)
+        census = self.data.census or take_census(_labelled(self.data.frame, kind), kind)
+        from_pairs = any(data and data.census for data in (self.data, self.dev))
+        if from_pairs and self.request.entities:
+            raise UsageError("--entities needs documents to find mentions in, not a pairs table")
+        task = self.request.plan(census, from_pairs=from_pairs)
+        workers = self.workers or default_workers(spark, census.examples)
+        logger.info("Training on %d worker%s", workers, "s" * (workers > 1))
+
+        vectors = task.vectors and ship(spark, task.vectors)
+        work = partial(
+            _work,
+            replace(task, vectors=None, entities=None),
+            vectors,
+            ship_model(spark, task.entities),
+        )
+        checkpoints = self._checkpoints(task, workers)
+        result = run_ranks(
+            self._shards(task, workers),
+            work,
+            workers=workers,
+            on_progress=self.on_progress,
+            checkpoints=checkpoints,
+        )
+        manifest = task.save(folder, result, self.request.provenance(task, census))
+        if checkpoints:
+            shutil.rmtree(checkpoints)
+        return Model(manifest, folder.joinpath)
+
+    def _shards(self, task: Task, workers: int) -> DataFrame:
+        """A document's rank and place depend on its id alone, not on how the input was split."""
+        parts = [(self.data, False), *([(self.dev, True)] if self.dev else [])]
+        frames = [_inputs(data, task).withColumn(DEV, F.lit(is_dev)) for data, is_dev in parts]
+        order = [DEV, "batch", "doc_id", *["first.number", "second.number"] * task.from_pairs]
+        return (
+            reduce(DataFrame.unionByName, frames)
+            .repartition(workers, "doc_id")
+            .sortWithinPartitions(*order)
+        )
+
+    def _checkpoints(self, task: Task, workers: int) -> Path | None:
+        """A folder that only this same training would use."""
+        versions = [data.version for data in (self.data, self.dev) if data]
+        if None in versions:
+            return None
+        resources = [task.vectors and task.vectors.name, task.entities and task.entities.id]
+        run = json.dumps(
+            [metadata.version("sparkfcm"), versions, asdict(task.recipe), resources, workers]
+        )
+        return (
+            cache_folder("checkpoints")
+            / hashlib.sha256(run.encode() + task.lexicon.tobytes()).hexdigest()[:24]
+        )
+
+
+def default_workers(spark: SparkSession, examples: int) -> int:
+    wanted = min(examples // EXAMPLES_PER_WORKER, MAX_DEFAULT_WORKERS)
+    dynamic = spark.sparkContext.getConf().get("spark.dynamicAllocation.enabled", "false")
+    if wanted < 2 or not has_horovod() or dynamic.lower() == "true":
+        return 1
+    return min(wanted, available_slots(spark))
+
+
+def _labelled(documents: DataFrame, kind: str) -> DataFrame:
+    return documents.where(F.isnotnull("relations" if kind == RELATIONS else "mentions"))
+
+
+def _inputs(data: Data, task: Task) -> DataFrame:
+    frame, recipe = data.frame, task.recipe
+    if "batch" not in frame.columns:
+        frame = frame.withColumn("batch", F.lit("default"))
+    if data.census is None:
+        frame = _labelled(frame, recipe.kind)
+        if task.from_pairs:
+            frame = featurize_frame(frame, recipe.templates, recipe.layers)
+    for column in set(recipe.template_keys) - set(frame.columns) if task.from_pairs else ():
+        raise SparkfcmError(
+            f"the pairs table lacks the column {column}; "
+            f"run `featurize` again with --features {recipe.features}"
+        )
+    return frame.select("batch", *task.columns)
+
+
+def _work(
+    task: Task,
+    vectors: str | None,
+    entities: Shipped | None,
+    batches: Iterator[pa.RecordBatch],
+    collective: Collective,
+    supervisor: Supervisor,
+    scratch: Path,
+) -> Arrays | None:
+    task = replace(
+        task, vectors=locate(vectors) if vectors else None, entities=open_shipped(entities)
+    )
+    result = task.run(batches, Rank(collective, supervisor, scratch))
+    return result if collective.rank == 0 else None

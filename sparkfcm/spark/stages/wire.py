@@ -1,0 +1,125 @@
+"""The shape in which documents travel from the JVM to a pandas UDF.
+
+pandas would make a Python object of each string in a list, and a dict of each struct. So the JVM
+joins each list of strings into one value, and all of a document's lists of integers into one list.
+A document then costs a handful of objects, whatever its length.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sparkfcm.documents.schema import DOCUMENTS, SEPARATOR
+from sparkfcm.errors import DocumentError
+from sparkfcm.primitives.lists import lengths_of, offsets_of, ranges
+
+_FIELDS = {
+    "sentences": ("start", "end", "token_end"),
+    "mentions": ("id", "start", "end", "token_start", "token_end", "head", "type", "level"),
+}
+"""The fields of each list of structs that extraction reads."""
+
+_NULL_LIST = -1
+_NULL_INTEGER = -(2**30)
+
+
+class Wire:
+    """Packs some columns of the documents table, and unpacks them to an Arrow batch."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        kinds = {
+            name: DOCUMENTS.field(name).type if name in DOCUMENTS.names else pa.string()
+            for name in columns
+        }
+        self._strings = [name for name, kind in kinds.items() if kind == pa.string()]
+        self._maps = [name for name, kind in kinds.items() if pa.types.is_map(kind)]
+        self._lists = {
+            name: kind.value_type for name, kind in kinds.items() if pa.types.is_list(kind)
+        }
+
+    def pack(self, documents: DataFrame) -> DataFrame:
+        sizes = [
+            F.coalesce(F.size(_leaf(name, _FIELDS.get(name, [None])[0])), F.lit(_NULL_LIST))
+            for name in self._lists
+        ]
+        integers = [
+            F.coalesce(_leaf(*leaf), F.array().cast("array<int>"))
+            for leaf in self._leaves(pa.int32())
+        ]
+        joined = [F.array_join(_leaf(*leaf), SEPARATOR, "") for leaf in self._leaves(pa.string())]
+        # As bytes, which Python does not decode.
+        texts = [column.cast("binary") for column in (*map(F.col, self._strings), *joined)]
+        maps = [F.when(F.size(name) > 0, F.col(name)) for name in self._maps]
+        columns = [F.concat(F.array(*sizes), *integers), *texts, *maps]
+        return documents.select(*(column.alias(f"_{i}") for i, column in enumerate(columns)))
+
+    def unpack(self, frame: pd.DataFrame) -> pa.RecordBatch:
+        series = (frame[name].to_numpy() for name in frame.columns)
+        sizes, values = self._unpack_integers(next(series))
+        columns = {name: _as_strings(next(series)) for name in self._strings}
+        for name, field in self._leaves(pa.string()):
+            values[name, field] = _split(
+                _as_strings(next(series)), sizes[name], columns["doc_id"], name
+            )
+        columns |= {name: pa.array(next(series), DOCUMENTS.field(name).type) for name in self._maps}
+        for name in self._lists:
+            items = values.get((name, None))
+            if name in _FIELDS:
+                fields = [_null_if_empty(values[name, field]) for field in _FIELDS[name]]
+                items = pa.StructArray.from_arrays(fields, _FIELDS[name])
+            offsets, missing = offsets_of(sizes[name].clip(0)), pa.array(sizes[name] == _NULL_LIST)
+            columns[name] = pa.ListArray.from_arrays(offsets, items, mask=missing)
+        return pa.record_batch(columns)
+
+    def _leaves(self, kind: pa.DataType) -> Iterator[tuple[str, str | None]]:
+        """The flat lists of one type of value, each as (column, field)."""
+        for name, item in self._lists.items():
+            if name in _FIELDS:
+                yield from (
+                    (name, field) for field in _FIELDS[name] if item.field(field).type == kind
+                )
+            elif item == kind:
+                yield name, None
+
+    def _unpack_integers(
+        self, rows: np.ndarray
+    ) -> tuple[dict[str, np.ndarray], dict[Any, pa.Array]]:
+        """Each row holds the size of every list, and then the values of the lists of integers."""
+        flat = np.concatenate(rows)
+        if flat.dtype != np.int32:  # pandas has made floats of a list with a null
+            flat = np.nan_to_num(flat.astype(float), nan=_NULL_INTEGER).astype(np.int32)
+        starts = offsets_of(np.fromiter(map(len, rows), np.int32, len(rows)))[:-1]
+        sizes = {name: flat[starts + i] for i, name in enumerate(self._lists)}
+        starts, values = starts + len(sizes), {}
+        for name, field in self._leaves(pa.int32()):
+            lengths = sizes[name].clip(0)
+            values[name, field] = pa.array(flat[ranges(starts, lengths)])
+            starts = starts + lengths
+        return sizes, values
+
+
+def _leaf(name: str, field: str | None) -> Column:
+    return F.col(name) if field is None else F.col(name)[field]
+
+
+def _as_strings(values: np.ndarray) -> pa.Array:
+    return pa.array(values, pa.binary()).view(pa.string())
+
+
+def _split(joined: pa.Array, sizes: np.ndarray, doc_ids: pa.Array, name: str) -> pa.Array:
+    lists = pc.split_pattern(
+        joined if sizes.min() > 0 else pc.if_else(sizes > 0, joined, None), SEPARATOR
+    )
+    for row in np.flatnonzero(lengths_of(lists) != sizes.clip(0)):
+        raise DocumentError(f"a value in '{name}' holds the character U+001F", doc_ids[row].as_py())
+    return lists.flatten()
+
+
+def _null_if_empty(values: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(values, ""), None, values) if values.type == pa.string() else values

@@ -1,0 +1,166 @@
+"""One model's weights on one rank, and an epoch of data-parallel SGD on them."""
+
+import math
+
+import numpy as np
+
+from sparkfcm.features.templates.table import SPARSE
+from sparkfcm.models.labels import Classes
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.models.scorer import make_lexicon
+from sparkfcm.models.terms.interaction import make_factors
+from sparkfcm.models.terms.table import Table
+from sparkfcm.primitives.kernel import kernel
+from sparkfcm.primitives.lanes import aligned_zeros, padded
+from sparkfcm.training.collective import Arrays, Collective
+from sparkfcm.training.encoding import Vocabulary
+from sparkfcm.training.exchange import Exchange
+from sparkfcm.training.shard import Shard
+from sparkfcm.training.steps import MASK_BITS, Machine, Noise, Weights, score_examples, take_steps
+from sparkfcm.vectors.table import Vectors
+
+ROUNDS = 8
+"""Exchanges in an epoch. The first has more, as the weights then move fastest."""
+
+MAX_STEPS_PER_ROUND = 2**17
+_RUN, _WINDOW = 2**10, 2**18
+_FACTOR_SPREAD = 0.02
+
+
+class Learner:
+    """`averaged` is the model: a moving average of the weights at the ends of epochs."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        classes: Classes,
+        vocabulary: Vocabulary,
+        vectors: Vectors,
+        shard: Shard,
+        collective: Collective,
+    ) -> None:
+        self._recipe, self._shard, self._collective = recipe, shard, collective
+        width, dimensions = padded(len(classes)), vectors.codes.shape[1]
+        weights = _initial_weights(recipe, len(classes), vocabulary, dimensions, collective.size)
+        self._machine = Machine(
+            weights=weights,
+            lexicon=make_lexicon(vectors, vocabulary.tuned_words, weights.tuning.values),
+            factors=make_factors(recipe.factors, len(classes)),
+            hinge=recipe.loss == "hinge",
+            tying=float(recipe.tying),
+            opposites=classes.opposites(),
+            rows=np.zeros(_longest(shard.feature_offsets) + 1, np.int32),
+            sums=aligned_zeros(_longest(shard.bag_offsets), dimensions),
+            pull=aligned_zeros(1, dimensions),
+            scores=aligned_zeros(1, width),
+            target=np.zeros(len(classes), np.float32),
+            gradient=aligned_zeros(1, width),
+            moving=np.zeros(len(classes), np.int32),
+        )
+        self._exchange = Exchange(weights, collective)
+        self.averaged = {
+            name: aligned_zeros(*t.values.shape) for name, t in weights._asdict().items()
+        }
+
+    def run_epoch(self, epoch: int, examples: np.ndarray) -> float:
+        """Pass once over this rank's `examples`. Returns the mean loss over all ranks."""
+        recipe, collective = self._recipe, self._collective
+        random = np.random.default_rng([recipe.seed, epoch, collective.rank])
+        masks = self._masks(random, recipe.vector_dropout)
+        noise = Noise(
+            int(random.integers(2**62)), float(recipe.dropout), float(recipe.type_dropout), masks
+        )
+        sizes, loss = collective.allgather(np.array([len(examples)])), np.zeros(1)
+        rounds = max(
+            ROUNDS * (2 if epoch == 1 else 1), math.ceil(sizes.max() / MAX_STEPS_PER_ROUND)
+        )
+        for order in np.array_split(_shuffled(examples, random), rounds):
+            loss += take_steps(self._machine, self._shard, order, noise)
+            self._exchange.merge()
+        newest = (1 - recipe.averaging) / (1 - recipe.averaging**epoch)
+        for average, table in zip(self.averaged.values(), self._machine.weights, strict=True):
+            _blend(average.reshape(-1), table.values.reshape(-1), np.float32(newest))
+        collective.allreduce(loss)
+        return float(loss[0] / sizes.sum())
+
+    def score(self, examples: np.ndarray) -> np.ndarray:
+        """Score some of this rank's examples with the averaged weights."""
+        machine = self._machine
+        tables = zip(machine.weights, self.averaged.values(), strict=True)
+        weights = Weights(*(table._replace(values=average) for table, average in tables))
+        lexicon = machine.lexicon._replace(changes=weights.tuning.values)
+        scores = aligned_zeros(len(examples), machine.scores.shape[1])
+        quiet = Noise(0, 0.0, 0.0, self._masks(np.random.default_rng(0), 0.0))
+        score_examples(
+            machine._replace(weights=weights, lexicon=lexicon), self._shard, examples, quiet, scores
+        )
+        return scores
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All that the next epoch depends on. The arrays are live, not copies."""
+        state = {f"{name}.average": average for name, average in self.averaged.items()}
+        for name, table in self._machine.weights._asdict().items():
+            state |= {f"{name}.values": table.values, f"{name}.accumulators": table.accumulators}
+        return state
+
+    def restore(self, saved: Arrays) -> None:
+        for name, array in self.state().items():
+            array[...] = saved[name]
+        self._exchange = Exchange(self._machine.weights, self._collective)
+
+    def _masks(self, random: np.random.Generator, dropout: float) -> np.ndarray:
+        masks = aligned_zeros(2**MASK_BITS, self._machine.pull.shape[1])
+        masks[:] = (random.random(masks.shape, np.float32) >= dropout) / np.float32(1 - dropout)
+        return masks
+
+
+def _initial_weights(
+    recipe: Recipe, classes: int, vocabulary: Vocabulary, dimensions: int, ranks: int
+) -> Weights:
+    def table(rows: int, width: int, accumulators: int, rate: float) -> Table:
+        squares = aligned_zeros(rows, accumulators)
+        squares += 1
+        # Dividing a change among the ranks that made it shortens the step; this restores it.
+        rate *= math.sqrt(ranks)
+        return Table(
+            aligned_zeros(rows, width), squares, np.zeros(rows, np.uint8), rate, float(recipe.l2)
+        )
+
+    sparse = any(template.emits == SPARSE for template in recipe.templates)
+    features = (len(vocabulary.feature_keys) + 1) * sparse
+    slots = (len(vocabulary.slot_keys) + 1) * recipe.needs_vectors
+    width, factors = padded(classes), padded(classes * recipe.factors)
+    weights = Weights(
+        linear=table(features, width, width, recipe.rate),
+        interaction=table(features * (factors > 0), factors, factors, recipe.factor_rate),
+        embedding=table(slots * classes, dimensions, 1, recipe.embedding_rate),
+        tuning=table(
+            (len(vocabulary.tuned_words) + 1) * recipe.fine_tune, dimensions, 1, recipe.tuning_rate
+        ),
+    )
+    random, initial = np.random.default_rng(recipe.seed), weights.interaction.values[1:]
+    initial[:] = (random.random(initial.shape, np.float32) - 0.5) * (2 * _FACTOR_SPREAD)
+    return weights
+
+
+def _shuffled(examples: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Shuffle runs, then shuffle within windows, so that a shard on disk is read in long pieces."""
+    starts = random.permutation(np.arange(0, len(examples), _RUN))
+    order = np.concatenate([examples[:0], *(examples[start : start + _RUN] for start in starts)])
+    for start in range(0, len(order), _WINDOW):
+        random.shuffle(order[start : start + _WINDOW])
+    return order
+
+
+@kernel
+def _longest(offsets: np.ndarray) -> int:
+    longest = 0
+    for i in range(len(offsets) - 1):
+        longest = max(longest, offsets[i + 1] - offsets[i])
+    return longest
+
+
+@kernel
+def _blend(average: np.ndarray, values: np.ndarray, share: np.float32) -> None:
+    for i in range(len(average)):
+        average[i] += share * (values[i] - average[i])

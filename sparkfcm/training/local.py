@@ -1,0 +1,77 @@
+"""Training in this process, on Arrow tables of documents, with no JVM."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.models.model import Model
+from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.training.collective import Alone, Arrays
+from sparkfcm.training.plan import Census, Request
+from sparkfcm.training.split import marked
+from sparkfcm.training.task import Task
+from sparkfcm.training.trainer import Rank
+
+_DOCUMENTS_AT_ONCE = 4_096
+
+
+class Onlooker:
+    """A supervisor that keeps no checkpoints."""
+
+    def __init__(self, on_progress: Callable[[Mapping[str, Any]], object] = dict) -> None:
+        self._on_progress = on_progress
+
+    def report(self, progress: Mapping[str, Any]) -> None:
+        self._on_progress(progress)
+
+    def save_checkpoint(self, state: Arrays) -> None:
+        pass
+
+    def load_checkpoint(self) -> Arrays | None:
+        return None
+
+
+def train_locally(
+    request: Request,
+    documents: pa.Table,
+    folder: Path,
+    *,
+    dev: pa.Table | None = None,
+    onlooker: Onlooker | None = None,
+) -> Model:
+    """Give the model that one Spark worker would, and save it in the new folder `folder`."""
+    census = take_census(documents, request.recipe.kind)
+    task = request.plan(census)
+    with tempfile.TemporaryDirectory() as scratch:
+        result = task.run(
+            task_batches(task, documents, dev), Rank(Alone(), onlooker or Onlooker(), Path(scratch))
+        )
+    folder.mkdir(parents=True)
+    return Model(task.save(folder, result, request.provenance(task, census)), folder.joinpath)
+
+
+def task_batches(task: Task, documents: pa.Table, dev: pa.Table | None) -> Iterator[pa.RecordBatch]:
+    """The batches that a rank with these documents would get from Spark."""
+    for table, is_dev in ((documents, False), (dev, True)):
+        if table is not None:
+            labelled = _labelled(table, task.recipe.kind).select(task.columns).sort_by("doc_id")
+            for batch in labelled.to_batches(_DOCUMENTS_AT_ONCE):
+                yield marked(batch, is_dev)
+
+
+def take_census(documents: pa.Table, kind: str) -> Census:
+    labelled = _labelled(documents, kind)
+    layers = [name for name in LAYERS if not labelled[name].null_count]
+    schemes, pairs = (
+        labelled[name].drop_null().unique().to_pylist()
+        for name in ("parse_scheme", "labelled_pairs")
+    )
+    return Census(labelled.num_rows, labelled.num_rows, layers, schemes, pairs)
+
+
+def _labelled(documents: pa.Table, kind: str) -> pa.Table:
+    return documents.filter(documents["relations" if kind == RELATIONS else "mentions"].is_valid())

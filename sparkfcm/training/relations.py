@@ -1,0 +1,44 @@
+"""The examples that a relation model learns from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.documents.validation import accept
+from sparkfcm.extraction.tagger import Tagger
+from sparkfcm.features.examples import pair_examples
+from sparkfcm.features.mention_types import ENTITIES
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.primitives.lists import booleans, runs_by
+from sparkfcm.training.split import DEV, marked
+
+
+def relation_examples(
+    documents: Iterable[pa.RecordBatch], recipe: Recipe, tagger: Tagger | None
+) -> Iterator[pa.RecordBatch]:
+    """Featurize the pairs of the given mentions or, with a tagger, of those that it would give."""
+    layers = recipe.layers | (tagger.model.recipe.layers if tagger else set())
+    for batch, is_dev in runs_by(documents, DEV):
+        corpus = accept(batch, layers)
+        mentions = _as_tagged(corpus, recipe, tagger) if tagger else corpus.given_mentions
+        for examples in pair_examples(corpus, mentions, recipe.templates):
+            yield marked(examples, is_dev)
+
+
+def within_reach(examples: Iterable[pa.RecordBatch], recipe: Recipe) -> Iterator[pa.RecordBatch]:
+    """Drop the pairs with more than `max_between` mentions between them."""
+    for batch in examples:
+        if recipe.max_between is not None:
+            apart = pc.subtract(batch["second"].field("number"), batch["first"].field("number"))
+            batch = batch.filter(pc.less_equal(apart, recipe.max_between + 1))
+        yield batch
+
+
+def _as_tagged(corpus: Corpus, recipe: Recipe, tagger: Tagger) -> Mentions:
+    if recipe.types != ENTITIES:
+        return tagger.find(corpus, booleans(corpus.batch["relations"].is_valid()))[0]
+    classes, _ = tagger.describe(tagger.classify(corpus, corpus.given_mentions.spans))
+    return replace(corpus.given_mentions, types=classes)

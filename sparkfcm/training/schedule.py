@@ -1,0 +1,159 @@
+"""Epochs: early stopping on held-out examples, a refit on all, and a checkpoint after each."""
+
+import json
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.evaluation.calibration import Fit, HeldOut, calibrate
+from sparkfcm.models.probabilities import Calibration
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.primitives.lists import ranges
+from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.learner import Learner
+from sparkfcm.training.shard import Shard
+from sparkfcm.training.split import Split
+
+MAX_REFIT_EXAMPLES = 1_000_000
+"""With more, the held-out examples are not worth training twice for."""
+
+EPOCHS_WITHOUT_DEV = 10
+_BEST = "best."
+
+
+@dataclass
+class Progress:
+    """Where a run stands."""
+
+    epoch: int = 0
+    refit_epoch: int = 0
+    best_epoch: int = 0
+    merit: float = -math.inf
+    dev_f1: float | None = None
+    calibration: tuple[float, ...] = tuple(Calibration())
+
+
+def pack_json(value: Any) -> np.ndarray:
+    """Let JSON travel among arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def unpack_json(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
+class Schedule:
+    """Runs the same on every rank. After `run`, `best` holds the weights that dev data chose."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        shard: Shard,
+        split: Split,
+        classes: int,
+        collective: Collective,
+        supervisor: Supervisor,
+    ) -> None:
+        self._recipe, self._shard, self._split, self._classes = recipe, shard, split, classes
+        self._collective, self._supervisor = collective, supervisor
+        counts = np.array([len(split.train), len(split.dev)])
+        collective.allreduce(counts)
+        self.examples, self.dev_examples = counts.tolist()
+        self.progress = Progress()
+        self.best: Arrays = {}
+        self._gold = self._gather_gold()
+
+    @property
+    def refits(self) -> bool:
+        small = self.examples <= MAX_REFIT_EXAMPLES
+        return self._recipe.refit and small and self.dev_examples > 0 and not self._split.given
+
+    def run(self, new_learner: Callable[[], Learner]) -> Arrays:
+        """Train, from the last checkpoint if there is one, and return the final weights."""
+        learner = new_learner()
+        if saved := self._supervisor.load_checkpoint():
+            self.progress = Progress(**unpack_json(saved["progress"]))
+            self.best = {name: np.array(saved[_BEST + name]) for name in learner.averaged}
+            learner.restore(saved)
+        while not self._should_stop():
+            self._search_epoch(learner)
+        if not self.refits:
+            return self.best
+        if self.progress.refit_epoch == 0:
+            del learner  # before the next one takes as much memory again
+            learner = new_learner()
+        while self.progress.refit_epoch < self.progress.best_epoch:
+            self._refit_epoch(learner)
+        return learner.averaged
+
+    def _should_stop(self) -> bool:
+        recipe, progress = self._recipe, self.progress
+        if not self.dev_examples:
+            return progress.epoch >= min(recipe.epochs, EPOCHS_WITHOUT_DEV)
+        return progress.epoch >= min(recipe.epochs, progress.best_epoch + recipe.patience)
+
+    def _search_epoch(self, learner: Learner) -> None:
+        progress, started = self.progress, time.perf_counter()
+        progress.epoch += 1
+        loss = _finite(learner.run_epoch(progress.epoch, self._split.train))
+        fit = self._assess(learner) if self.dev_examples else None
+        if fit is None or _merit(fit) > progress.merit:
+            progress.best_epoch = progress.epoch
+            self.best = {name: array.copy() for name, array in learner.averaged.items()}
+            if fit is not None:
+                progress.merit, progress.dev_f1, progress.calibration = (
+                    _merit(fit),
+                    fit.f1,
+                    fit.calibration,
+                )
+        self._finish(learner, started, epoch=progress.epoch, loss=loss, dev_f1=fit and fit.f1)
+
+    def _refit_epoch(self, learner: Learner) -> None:
+        progress, started = self.progress, time.perf_counter()
+        progress.refit_epoch += 1
+        loss = _finite(learner.run_epoch(progress.refit_epoch, np.arange(len(self._shard.weights))))
+        self._finish(
+            learner,
+            started,
+            epoch=progress.refit_epoch,
+            loss=loss,
+            refit_epochs=progress.best_epoch,
+        )
+
+    def _finish(self, learner: Learner, started: float, **report: Any) -> None:
+        if self._collective.rank == 0:
+            best = {_BEST + name: array for name, array in self.best.items()}
+            self._supervisor.save_checkpoint(
+                {"progress": pack_json(asdict(self.progress)), **learner.state(), **best}
+            )
+            self._supervisor.report({**report, "seconds": time.perf_counter() - started})
+
+    def _assess(self, learner: Learner) -> Fit:
+        scores = self._collective.allgather(learner.score(self._split.dev))
+        _finite(float(scores.sum()))
+        return calibrate(HeldOut(scores, self._classes, *self._gold))
+
+    def _gather_gold(self) -> tuple[np.ndarray, np.ndarray]:
+        starts = self._shard.target_offsets[self._split.dev]
+        counts = self._shard.target_offsets[self._split.dev + 1] - starts
+        classes = self._collective.allgather(self._shard.target_classes[ranges(starts, counts)])
+        return np.repeat(np.arange(self.dev_examples), self._collective.allgather(counts)), classes
+
+
+def _merit(fit: Fit) -> float:
+    """F1 alone is too ragged on a small dev set to say when learning has stopped."""
+    return fit.f1 - 2 * fit.loss
+
+
+def _finite(value: float) -> float:
+    if not abs(value) < 1e12:
+        raise SparkfcmError(
+            "the weights diverged, so no model was written; lower the rates (--rate, "
+            "--embedding-rate, --factor-rate), or check the relations' weights"
+        )
+    return value

@@ -1,0 +1,189 @@
+"""The inner loop: one AdaGrad step per example, over whichever terms the model has."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkfcm.models import losses
+from sparkfcm.models.conjunction import NEEDS, NEEDS_FIRST, NEEDS_SECOND, VARIANTS
+from sparkfcm.models.terms import embedding, interaction, linear
+from sparkfcm.models.terms.embedding import NEGLIGIBLE, Lexicon
+from sparkfcm.models.terms.interaction import Factors
+from sparkfcm.models.terms.table import Table
+from sparkfcm.primitives.hashing import chance, mix, top_bits
+from sparkfcm.primitives.kernel import inline, kernel
+from sparkfcm.primitives.lanes import LANES, load, splat, store
+from sparkfcm.training.shard import Shard
+
+MASK_BITS = 10
+
+
+class Weights(NamedTuple):
+    linear: Table
+    interaction: Table
+    embedding: Table
+    tuning: Table
+
+
+class Noise(NamedTuple):
+    """What is hidden from the model in a step, drawn from the seed and the example's number."""
+
+    seed: int
+    dropout: float  # of sparse features
+    type_dropout: float
+    masks: np.ndarray  # (2**MASK_BITS, width): each drops some dimensions and scales the rest
+
+
+class Machine(NamedTuple):
+    """A model in training, with room for the example in hand."""
+
+    weights: Weights
+    lexicon: Lexicon
+    factors: Factors
+    hinge: bool
+    tying: float
+    opposites: np.ndarray  # the class with the other direction
+    rows: np.ndarray  # the example's features
+    sums: np.ndarray  # its bags' vectors
+    pull: np.ndarray  # a bag's gradient
+    scores: np.ndarray
+    target: np.ndarray
+    gradient: np.ndarray
+    moving: np.ndarray  # the labels whose gradient is not negligible
+
+
+@kernel
+def score_examples(
+    machine: Machine, shard: Shard, chosen: np.ndarray, noise: Noise, scores: np.ndarray
+) -> None:
+    for at, example in enumerate(chosen):
+        _forward(machine, shard, example, noise, 0, scores, at)
+
+
+@kernel
+def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) -> float:
+    """Learn from some examples, in order, and return the sum of their losses."""
+    loss = 0.0
+    for example in order:
+        seed = mix(noise.seed, example)
+        hidden = NEEDS_FIRST * (chance(seed, -1) < noise.type_dropout)
+        hidden |= NEEDS_SECOND * (chance(seed, -2) < noise.type_dropout)
+        used = _forward(machine, shard, example, noise, hidden, machine.scores, 0)
+        loss += _differentiate(machine, shard, example)
+        moving = machine.moving[: _list_moving_labels(machine)]
+        if len(moving):
+            _update_features(machine, machine.rows[:used], 1 / (1 - noise.dropout))
+            _update_bags(machine, shard, example, noise, hidden, moving)
+    return loss
+
+
+@inline
+def _forward(
+    machine: Machine,
+    shard: Shard,
+    example: int,
+    noise: Noise,
+    hidden: int,
+    scores: np.ndarray,
+    at: int,
+) -> int:
+    """Set `scores[at]`, without the types in `hidden`. Returns how many features it used."""
+    weights, classes, seed = machine.weights, len(machine.target), mix(noise.seed, example)
+    for column in range(0, scores.shape[1], LANES):
+        store(scores, at, column, splat(0))
+
+    count, x = 0, 1 / (1 - noise.dropout)
+    features = shard.features[shard.feature_offsets[example] : shard.feature_offsets[example + 1]]
+    for draw, feature in enumerate(features):
+        machine.rows[count] = feature >> 2
+        count += (feature & NEEDS & hidden == 0) & (chance(seed, draw) >= noise.dropout)
+    rows = machine.rows[:count]
+    if count:
+        linear.forward(weights.linear.values, rows, x, scores, at)
+        interaction.forward(weights.interaction.values, rows, x, machine.factors, scores, at)
+
+    for b, bag in enumerate(range(shard.bag_offsets[example], shard.bag_offsets[example + 1])):
+        words = shard.words[shard.word_offsets[bag] : shard.word_offsets[bag + 1]]
+        embedding.sum_vectors(machine.lexicon, words, machine.sums, b)
+        _mask(machine.sums, b, noise.masks, mix(seed, b))
+        for variant in range(VARIANTS):
+            first = shard.slots[bag, variant] * classes
+            if first and not variant & hidden:
+                embedding.forward(
+                    weights.embedding.values[first : first + classes], machine.sums, b, scores, at
+                )
+    return count
+
+
+@inline
+def _differentiate(machine: Machine, shard: Shard, example: int) -> float:
+    """Set `machine.gradient` and return the loss, both times the example's weight."""
+    target, gradient = machine.target, machine.gradient
+    target[:] = 0
+    for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
+        target[shard.target_classes[i]] += shard.target_shares[i]
+    if machine.hinge:
+        loss = losses.hinge(machine.scores, target, gradient)
+    else:
+        loss = losses.softmax(machine.scores, target, gradient)
+    for label in range(len(target)):
+        target[label] = gradient[0, label] * shard.weights[example]
+    for label in range(len(target)):
+        opposite = machine.opposites[label]
+        shared = machine.tying * target[opposite] if opposite != label else 0.0
+        gradient[0, label] = target[label] + shared
+    return loss * shard.weights[example]
+
+
+@inline
+def _list_moving_labels(machine: Machine) -> int:
+    count = 0
+    for label in range(len(machine.target)):
+        machine.moving[count] = label
+        count += abs(machine.gradient[0, label]) > NEGLIGIBLE
+    return count
+
+
+@inline
+def _update_features(machine: Machine, rows: np.ndarray, x: float) -> None:
+    linear.update(machine.weights.linear, rows, x, machine.gradient)
+    interaction.update(machine.weights.interaction, rows, x, machine.factors, machine.gradient)
+
+
+@inline
+def _update_bags(
+    machine: Machine, shard: Shard, example: int, noise: Noise, hidden: int, moving: np.ndarray
+) -> None:
+    table, classes = machine.weights.embedding, len(machine.target)
+    tunes = len(machine.lexicon.change_of) > 0
+    for b, bag in enumerate(range(shard.bag_offsets[example], shard.bag_offsets[example + 1])):
+        length = embedding.squared_length(machine.sums, b)
+        for variant in range(VARIANTS):
+            first = shard.slots[bag, variant] * classes
+            if first and not variant & hidden:
+                if tunes:
+                    embedding.add_pull(table.values[first:], moving, machine.gradient, machine.pull)
+                for label in moving:
+                    slope = machine.gradient[0, label]
+                    embedding.step_row(table, first + label, slope, machine.sums, b, length)
+        if tunes:
+            _mask(machine.pull, 0, noise.masks, mix(mix(noise.seed, example), b))
+            _tune_words(machine, shard.words[shard.word_offsets[bag] : shard.word_offsets[bag + 1]])
+
+
+@inline
+def _tune_words(machine: Machine, words: np.ndarray) -> None:
+    length = embedding.squared_length(machine.pull, 0)
+    for word in words:
+        row = machine.lexicon.change_of[word]
+        if row:
+            embedding.step_row(machine.weights.tuning, row, 1.0, machine.pull, 0, length)
+    for column in range(0, machine.pull.shape[1], LANES):
+        store(machine.pull, 0, column, splat(0))
+
+
+@inline
+def _mask(vectors: np.ndarray, row: int, masks: np.ndarray, draw: int) -> None:
+    mask = top_bits(draw, MASK_BITS)
+    for column in range(0, vectors.shape[1], LANES):
+        store(vectors, row, column, load(vectors, row, column) * load(masks, mask, column))

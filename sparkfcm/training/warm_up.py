@@ -1,0 +1,44 @@
+"""Compiles every kernel, by training and using tiny models."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.formats.local import read_documents
+from sparkfcm.models.recipe import ENTITIES, RELATIONS, make_recipe
+from sparkfcm.models.terms.table import Table
+from sparkfcm.training.collective import Alone
+from sparkfcm.training.exchange import Exchange
+from sparkfcm.training.local import train_locally
+from sparkfcm.training.plan import Request
+
+_DOCUMENT = {
+    "text": "Ada joined Acme",
+    "mentions": [
+        {"id": "a", "start": 0, "end": 3, "type": "A"},
+        {"id": "b", "start": 11, "end": 15, "type": "B"},
+    ],
+    "relations": [{"subject": "a", "object": "b", "label": "joined"}],
+}
+
+
+class _TwoOfAKind(Alone):
+    size = 2
+
+
+def warm_up() -> None:
+    documents = read_documents([_DOCUMENT] * 20)
+    with tempfile.TemporaryDirectory() as folder:
+        relations, entities = (
+            train_locally(Request(make_recipe(kind, epochs=1)), documents, Path(folder, kind))
+            for kind in (RELATIONS, ENTITIES)
+        )
+        raw = read_documents([str(_DOCUMENT["text"])])
+        for batch in pa.concat_tables([documents, raw]).to_batches():
+            list(Extractor(relations, entities).extract(batch, Counter()))
+    weights = np.zeros((1, 1), np.float32)
+    Exchange([Table(weights, weights, np.ones(1, np.uint8), 0, 0)], _TwoOfAKind()).merge()
