@@ -119,7 +119,7 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.stages.train import Data, Training
     from sparkfcm.training.plan import Request
 
-    given = vars(args)
+    given: Any = vars(args)
     recipe = make_recipe(**{field.name: given.get(field.name) for field in fields(Recipe)})
     entities = optional_model(given.get("entities"), ENTITIES)
     request = Request(recipe, args.vectors, given.get("lexicon"), entities)

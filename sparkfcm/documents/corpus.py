@@ -81,9 +81,9 @@ class Mentions:
         return len(self.sentence)
 
     def take(self, chosen: np.ndarray) -> "Mentions":
-        arrays = (field[chosen] for field in (self.sentence, self.start, self.end))
+        places = self.sentence[chosen], self.start[chosen], self.end[chosen]
         return Mentions(
-            self.spans.take(chosen), *arrays, self.ids.take(chosen), self.types.take(chosen)
+            self.spans.take(chosen), *places, self.ids.take(chosen), self.types.take(chosen)
         )
 
     def joined(self, other: "Mentions") -> "Mentions":

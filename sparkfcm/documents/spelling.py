@@ -1,7 +1,7 @@
 """What a word looks like: its shape, affixes and letter case, in any script."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -51,14 +51,14 @@ def _read_shapes(words: Strings, kinds: np.ndarray, shape: np.ndarray, case: np.
         position, end = words.offsets[word], words.offsets[word + 1]
         previous, repeats, length = 0, 0, 0
         while position < end:
-            point = np.int64(words.data[position])
+            point: Any = np.int64(words.data[position])
             following = int(point >= 0xC0) + int(point >= 0xE0) + int(point >= 0xF0)
             point &= 0x3F >> following if following else 0x7F
             for byte in range(position + 1, min(position + 1 + following, end)):
                 point = point << 6 | words.data[byte] & 0x3F
             position += 1 + following
 
-            kind = np.int64(kinds[point]) if point < len(kinds) else OTHER
+            kind: Any = np.int64(kinds[point]) if point < len(kinds) else OTHER
             case[word] |= kind | (CAPITALISED if kind == UPPER and length == 0 else 0)
             mark = point + OTHER if kind == OTHER else kind
             repeats = repeats + 1 if mark == previous else 0

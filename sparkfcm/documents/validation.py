@@ -28,7 +28,7 @@ def sift(
     batch: pa.RecordBatch, layers: Collection[str]
 ) -> tuple[Corpus, list[tuple[pa.RecordBatch, str]]]:
     """Split a batch into a corpus of its sound documents, and the others with their reasons."""
-    rejected = []
+    rejected: list[tuple[pa.RecordBatch, str]] = []
     while True:
         corpus = Corpus(batch, layers)
         fault = next((fault for fault in _faults(corpus) if len(fault.rows)), None)

@@ -46,7 +46,7 @@ class Extractor:
             yield "rejected", rejected_rows(faulty, reason)
         entities = gather_mentions(corpus, self.tagger, from_ner=self.controls.mentions_from_ner)
         counts.update(documents=len(corpus), sentences=len(corpus.sentences.values))
-        yield "entities", entity_rows(corpus, entities, self.tagger and self.tagger.model)
+        yield "entities", entity_rows(corpus, entities, self.tagger.model if self.tagger else None)
         if self.linker:
             for rows in self._relations(self.linker, corpus, self.arguments(entities), counts):
                 yield "relations", rows

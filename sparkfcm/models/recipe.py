@@ -108,7 +108,7 @@ _ENTITY_DEFAULTS: dict[str, Any] = {
 
 def make_recipe(kind: str, **settings: Any) -> Recipe:
     """Lay some settings over the defaults for `kind`. None means the default."""
-    given = {
+    given: dict[str, Any] = {
         name: tuple(v) if isinstance(v, list) else v
         for name, v in settings.items()
         if v is not None

@@ -72,7 +72,7 @@ class Scorer:
             entries = sparse_entries(self._templates, columns, types)
             rows = look_up(self._features, entries.keys)
             addends.append(Addends(self._linear, entries.offsets, rows, entries.tokens))
-            if self._factors.count:
+            if self._factors.per_class:
                 _add_interactions(self._interaction, entries.offsets, rows, self._factors, scores)
         if self.model.recipe.needs_vectors:
             entries = word_entries(self._templates, columns)

@@ -20,6 +20,8 @@ from sparkfcm.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CONFIG: Any = numba.config
+
 _OPTIONS: dict[str, Any] = {
     # Reordered sums let loops vectorize. NaN and infinity keep their meaning, so divergence shows.
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
@@ -35,12 +37,12 @@ def kernel(function: Function) -> Function:
     """Compile a function that fills arrays made by its caller. Nothing checks its bounds."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if function.__module__.startswith("sparkfcm."):
-        others = numba.config.CACHE_LOCATOR_CLASSES
-        numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{FingerprintLocator.__name__}"
+        others = _CONFIG.CACHE_LOCATOR_CLASSES
+        _CONFIG.CACHE_LOCATOR_CLASSES = f"{__name__}.{FingerprintLocator.__name__}"
         try:
             compiled.enable_caching()
         finally:
-            numba.config.CACHE_LOCATOR_CLASSES = others
+            _CONFIG.CACHE_LOCATOR_CLASSES = others
     return cast(Function, compiled)
 
 
@@ -53,7 +55,7 @@ def inline(function: Function) -> Function:
 def fingerprint(module_name: str) -> str:
     """Hash a module's source with the constants and the modules that it imports from here."""
     module = sys.modules[module_name]
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {_CONFIG.BOUNDSCHECK}".encode())
     digest.update(inspect.getsource(module).encode())
     for name, value in sorted(vars(module).items()):
         origin = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")

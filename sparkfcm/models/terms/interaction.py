@@ -18,7 +18,7 @@ SUMS, PAIRS, GRADIENT = 0, 1, 2
 class Factors(NamedTuple):
     """The layout of a row, and room to work in."""
 
-    count: int
+    per_class: int
     classes: int
     work: np.ndarray  # rows SUMS, PAIRS and GRADIENT
 
@@ -40,7 +40,7 @@ def forward(
             squares += v * v
         store(factors.work, SUMS, column, sums)
         store(factors.work, PAIRS, column, splat(0.5 * x * x) * (sums * sums - squares))
-    for factor in range(factors.count):
+    for factor in range(factors.per_class):
         for label in range(factors.classes):
             scores[at, label] += factors.work[PAIRS, factor * factors.classes + label]
 
@@ -50,7 +50,7 @@ def update(
     table: Table, rows: np.ndarray, x: float, factors: Factors, gradient: np.ndarray
 ) -> None:
     """After `forward`: ∂score(y)/∂v_if = x_i (Σ_j v_jf x_j - v_if x_i)."""
-    for factor in range(factors.count):
+    for factor in range(factors.per_class):
         for label in range(factors.classes):
             factors.work[GRADIENT, factor * factors.classes + label] = x * x * gradient[0, label]
     for row in rows:

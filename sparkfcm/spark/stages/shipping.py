@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from pyspark.sql import SparkSession
 
@@ -30,6 +30,10 @@ def open_model(
     return Model(manifest, folder.joinpath)
 
 
+@overload
+def ship_model(spark: SparkSession, model: Model) -> Shipped: ...
+@overload
+def ship_model(spark: SparkSession, model: None) -> None: ...
 def ship_model(spark: SparkSession, model: Model | None) -> Shipped | None:
     if model is None:
         return None

@@ -87,7 +87,7 @@ class Training:
         workers = self.workers or default_workers(spark, census.examples)
         logger.info("Training on %d worker%s", workers, "s" * (workers > 1))
 
-        vectors = task.vectors and ship(spark, task.vectors)
+        vectors = ship(spark, task.vectors) if task.vectors else None
         work = partial(
             _work,
             replace(task, vectors=None, entities=None),
