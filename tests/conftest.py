@@ -68,3 +68,49 @@ def public_data():
         give_up = pytest.fail if os.environ.get("SPARKFCM_REQUIRE_DATA") else pytest.skip
         give_up(f"no public corpora in {folder}; set SPARKFCM_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_documents():
+    """The demo's labelled corpus, annotated by spaCy, as a documents table."""
+    from sparkfcm.demo_corpus import labelled_records
+    from sparkfcm.formats.local import read_documents
+
+    return read_documents(labelled_records())
+
+
+@pytest.fixture(scope="session")
+def demo_entity_model(demo_documents, tmp_path_factory):
+    """Trained here with the defaults. `builders.folder_of` gives its folder."""
+    return _train_by_default("entities", demo_documents, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def demo_relation_model(demo_documents, tmp_path_factory):
+    """Likewise, on the given mentions."""
+    return _train_by_default("relations", demo_documents, tmp_path_factory)
+
+
+def _train_by_default(kind, documents, tmp_path_factory):
+    from sparkfcm.models.recipe import make_recipe
+    from sparkfcm.training.local import train_locally
+    from sparkfcm.training.plan import Request
+
+    folder = tmp_path_factory.mktemp("demo") / kind
+    return train_locally(Request(make_recipe(kind)), documents, folder)
+
+
+@pytest.fixture(scope="session")
+def toy_relation_model(tmp_path_factory):
+    """Trained on `builders.toy_documents()` with tiny vectors, so it needs no spaCy."""
+    from builders import toy_documents, train_tiny
+
+    return train_tiny(tmp_path_factory.mktemp("toy"), toy_documents())
+
+
+@pytest.fixture(scope="session")
+def toy_entity_model(tmp_path_factory):
+    """Likewise."""
+    from builders import toy_documents, train_tiny
+
+    return train_tiny(tmp_path_factory.mktemp("toy"), toy_documents(), "entities")
