@@ -1,0 +1,74 @@
+from itertools import pairwise
+
+import literal
+import numpy as np
+from builders import ALL_LAYERS, corpus, document, random_documents
+from hypothesis import given, settings
+
+from sparkfcm.features.columns import NO_TOKEN
+from sparkfcm.features.featurizer import featurize
+from sparkfcm.features.pairs import pair_blocks
+from sparkfcm.features.templates.table import PAIR_TEMPLATES, SPAN_TEMPLATES, WORDS
+
+TEMPLATES = {template.name: template for template in PAIR_TEMPLATES + SPAN_TEMPLATES}
+
+
+def entries(template, documents):
+    """Each candidate's (place in its sentence or None, feature)s."""
+    mentions, found = documents.given_mentions, []
+    blocks = [(mentions.spans, mentions.spans)]
+    if template in PAIR_TEMPLATES:
+        blocks = [(pairs, pairs.first) for pairs in pair_blocks(documents.tokens, mentions)]
+    for candidates, spans in blocks:
+        [column] = featurize([template], documents.tokens, candidates)
+        for c, (start, end) in enumerate(pairwise(column.offsets)):
+            sentence = range(spans.sentence_start[c], spans.sentence_end[c])
+            tokens = column.tokens[start:end].tolist()
+            places = [None if token == NO_TOKEN else sentence.index(token) for token in tokens]
+            found.append(list(zip(places, column.features[start:end].tolist(), strict=True)))
+    return found
+
+
+def check_table_2(rows):
+    documents = corpus(rows)
+    tables = [(one["sentence"], literal.table_2(one, other)) for one, other in literal.pairs(rows)]
+    for name in ("heads", "context", "in_between", "on_path"):
+        assert entries(TEMPLATES[name], documents) == [
+            [(sentence.index(token), role) for token, role in table[name]]
+            for sentence, table in tables
+        ]
+
+
+@given(random_documents())
+def test_fcm_templates_are_table_2(rows):
+    check_table_2(rows)
+
+
+def test_a_column_outgrows_its_first_buffer():
+    check_table_2([document(" ".join("a" * 500), [(0, 1, None), (499, 500, None)])])
+
+
+@given(random_documents())
+def test_fm_templates_are_table_3(rows):
+    documents, tables = corpus(rows), list(map(literal.table_3, literal.mentions(rows)))
+    for name in ("context_words", "letter_case"):
+        found = [[f for _, f in candidate] for candidate in entries(TEMPLATES[name], documents)]
+        assert found == [table[name] for table in tables]
+
+
+@settings(max_examples=40)
+@given(random_documents())
+def test_a_template_reads_only_its_own_sentence_and_the_layers_that_it_declares(rows):
+    together, alone = corpus(rows), [corpus([row]) for row in rows]
+    for template in TEMPLATES.values():
+        found = entries(template, together)
+        assert set(template.layers.split()) <= set(ALL_LAYERS)
+        assert found == entries(template, corpus(rows, template.layers.split())), template.name
+        assert found == [c for one in alone for c in entries(template, one)], template.name
+        if template.emits == WORDS:
+            assert all(place is not None for candidate in found for place, _ in candidate)
+
+
+def test_template_keys_are_distinct():
+    keys = [template.key for template in PAIR_TEMPLATES + SPAN_TEMPLATES]
+    assert len(np.unique(keys)) == len(keys)

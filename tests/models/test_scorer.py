@@ -1,0 +1,87 @@
+import literal
+import numpy as np
+import pytest
+from builders import PATTERNS, corpus, random_documents, toy_documents, train_tiny
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import softmax
+
+from sparkfcm.extraction.linker import evidence_tokens, sentence_shares
+from sparkfcm.features.pairs import pair_blocks
+from sparkfcm.models import projections
+from sparkfcm.models.conjunction import Types
+from sparkfcm.models.probabilities import Calibration, guess
+from sparkfcm.models.scorer import Scorer
+from sparkfcm.primitives.hashing import hash_strings
+from sparkfcm.primitives.lanes import padded
+
+PAPER = {"features": "paper", "epochs": 1, "min_slot_count": 1}
+# More classes than one run of lanes holds, and no multiple of four.
+MANY_LABELS = [(*pattern[:3], (0, f"r{n}", 1)) for n, pattern in enumerate(PATTERNS * 3)]
+
+
+def with_random_weights(model):
+    arrays = model.arrays | literal.random_weights(model.arrays, len(model.classes), seed=1)
+    return Scorer(model, arrays), arrays
+
+
+@pytest.fixture(
+    scope="module",
+    params=[(PATTERNS, False, False), (MANY_LABELS, True, False), (PATTERNS, True, True)],
+    ids=["fixed", "fine-tuned", "tiny cache"],
+)
+def fcm(request, tmp_path_factory):
+    """One scorer for all of a test's inputs, so that its cache fills."""
+    patterns, fine_tune, tiny_cache = request.param
+    rows, folder = toy_documents(54, patterns=patterns), tmp_path_factory.mktemp("fcm")
+    model = train_tiny(folder, rows, model="fcm", fine_tune=fine_tune, **PAPER)
+    with pytest.MonkeyPatch.context() as patch:
+        if tiny_cache:
+            patch.setattr(projections, "CACHE_BYTES", 4096)
+        yield with_random_weights(model)
+
+
+@settings(max_examples=30)
+@given(random_documents())
+def test_fcm_scores_and_word_shares_are_equation_2(fcm, rows):
+    (scorer, arrays), documents = fcm, corpus(rows)
+    types, expected = hash_strings(documents.given_mentions.types), literal.pairs(rows)
+    for pairs in pair_blocks(documents.tokens, documents.given_mentions):
+        pair_types = Types(types[pairs.first_mention], types[pairs.second_mention])
+        scored, chosen = scorer.score(documents.tokens, pairs, pair_types), np.arange(len(expected))
+        offsets, shares = sentence_shares(pairs, scored, chosen)
+        evidence = evidence_tokens(pairs, scored, chosen) - pairs.first.sentence_start
+        for p, own in enumerate(np.split(shares, offsets[1:-1])):
+            by_word = literal.fcm_word_scores(*expected[p], arrays, scorer.model.vectors)
+            scores, label = scored.scores[p, : by_word.shape[1]], scored.guesses.label[p]
+            np.testing.assert_allclose(scores, by_word.sum(axis=0), atol=1e-4)
+            np.testing.assert_allclose(own, by_word[:, label] - by_word[:, 0], atol=1e-4)
+            assert own.sum() == pytest.approx(scores[label] - scores[0], abs=1e-4)
+            assert evidence[p] == own.argmax()
+
+
+@pytest.fixture(scope="module", params=[0, 5])
+def fm(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fm")
+    model = train_tiny(folder, toy_documents(54), "entities", factors=request.param, **PAPER)
+    return with_random_weights(model)
+
+
+@settings(max_examples=30)
+@given(random_documents())
+def test_fm_scores_are_equation_1(fm, rows):
+    (scorer, arrays), documents = fm, corpus(rows)
+    classes, k = len(scorer.model.classes), scorer.model.recipe.factors
+    scores = scorer.score(documents.tokens, documents.given_mentions.spans).scores
+    expected = [literal.fm_scores(m, arrays, classes, k) for m in literal.mentions(rows)]
+    np.testing.assert_allclose(scores[:, :classes], np.reshape(expected, (-1, classes)), atol=1e-4)
+
+
+@given(st.integers(2, 40), st.sampled_from([0.1, 3, 500]), st.floats(0.2, 3), st.floats(-5, 5))
+def test_probabilities_are_a_softmax_whatever_the_padding_holds(classes, spread, sharpness, bias):
+    scores = np.random.default_rng(0).normal(0, spread, (20, padded(classes))).astype(np.float32)
+    guesses = guess(scores, classes, Calibration(sharpness, bias))
+    expected = softmax(sharpness * scores[:, :classes].astype(float) + bias * np.eye(classes)[0], 1)
+    assert guesses.label.tolist() == (1 + scores[:, 1:classes].argmax(axis=1)).tolist()
+    np.testing.assert_allclose(guesses.probability, expected[:, 1:].max(axis=1), atol=1e-4)
+    np.testing.assert_allclose(guesses.nothing, expected[:, 0], atol=1e-4)

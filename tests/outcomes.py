@@ -1,0 +1,31 @@
+"""What a model does with some rows of `builders`, in forms that are easy to compare."""
+
+from collections import Counter, defaultdict
+
+from builders import batch
+
+from sparkfcm.evaluation.evaluator import GIVEN, Evaluator
+from sparkfcm.evaluation.metrics import summarize
+from sparkfcm.extraction.extractor import Controls, Extractor
+
+
+def extract(rows, relations=None, entities=None, **controls):
+    """Each output table's rows, as dicts."""
+    tables, extractor = defaultdict(list), Extractor(relations, entities, Controls(**controls))
+    for name, part in extractor.extract(batch(rows), Counter()):
+        tables[name] += part.to_pylist()
+    return tables
+
+
+def triples(rows, relations, entities=None, **controls):
+    found = extract(rows, relations, entities, **controls)["relations"]
+    return [(row["subject_text"], row["relation"], row["object_text"]) for row in found]
+
+
+def summary(model, rows, entities=None, setting=GIVEN):
+    counts = Evaluator(model, entities).count([batch(rows)])
+    return summarize(counts[setting], model.calibration.threshold)
+
+
+def f1(model, rows, entities=None, setting=GIVEN):
+    return summary(model, rows, entities, setting)["micro"]["f1"]
