@@ -32,10 +32,14 @@ def has_pipeline(name: str = DEFAULT_PIPELINE) -> bool:
 
 def require_horovod() -> None:
     if not has_horovod():
-        raise SparkfcmError(
-            "training on several workers needs Horovod, which is not installed; "
-            "run `sparkfcm setup`, or pass --workers 1"
-        )
+        raise horovod_unusable("is not installed")
+
+
+def horovod_unusable(cause: str) -> SparkfcmError:
+    return SparkfcmError(
+        f"training on several workers needs Horovod, which {cause}; "
+        "run `sparkfcm setup`, or train with --workers 1"
+    )
 
 
 def require_pipeline(name: str = DEFAULT_PIPELINE) -> None:

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sparkfcm.errors import SparkfcmError
-from sparkfcm.installed import require_horovod
+from sparkfcm.installed import horovod_unusable, require_horovod
 from sparkfcm.training.private_server import Endpoint
 from sparkfcm.training.rendezvous import gloo_settings, host_rendezvous, interface_of
 
@@ -105,9 +104,7 @@ def _import_horovod() -> Any:
     try:
         return importlib.import_module("horovod.torch")
     except Exception as error:  # A build for another torch fails in several ways.
-        raise SparkfcmError(
-            f"Horovod does not load ({error}); run `sparkfcm setup`, or pass --workers 1"
-        ) from error
+        raise horovod_unusable(f"does not load ({error})") from error
 
 
 def _rank_settings(rank: int, size: int) -> dict[str, str]:

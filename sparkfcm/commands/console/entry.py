@@ -22,14 +22,18 @@ _STREAMS = [0, 1, 2]
 
 def run_job(job_file: str) -> NoReturn:
     """Run the job that `job_file` is named after, with this process's arguments."""
-    file = Path(job_file).resolve()
-    # Python puts the script's folder first, where jobs/inspect.py would hide the standard module.
-    sys.path[:] = [folder for folder in sys.path if folder != str(file.parent)]
-    prefer_installed_pyspark()
-    _borrow_streams()
+    become_driver(job_file)
     from sparkfcm.commands.cli import main
 
-    sys.exit(main([file.stem, *sys.argv[1:]]))
+    sys.exit(main([Path(job_file).stem, *sys.argv[1:]]))
+
+
+def become_driver(script: str) -> None:
+    """Undo what spark-submit does to the import path and the streams of the script that it runs."""
+    # Python puts the script's folder first, where jobs/inspect.py would hide the standard module.
+    sys.path[:] = [folder for folder in sys.path if folder != str(Path(script).resolve().parent)]
+    prefer_installed_pyspark()
+    _borrow_streams()
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """Starts the ranks, watches them, and starts them again when one is lost."""
 
+import logging
 import re
 import secrets
-import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
@@ -20,6 +20,8 @@ from sparkfcm.spark.barrier.slots import is_local, require_workers
 from sparkfcm.spark.failures import explained
 from sparkfcm.training.collective import Arrays
 from sparkfcm.training.private_server import Endpoint, serve
+
+logger = logging.getLogger(__name__)
 
 _ATTEMPTS = 4
 _WATCH_SECONDS = 0.05
@@ -53,7 +55,7 @@ def run_ranks(
         folder.mkdir(parents=True, exist_ok=True)
         for attempt in range(_ATTEMPTS):
             if attempt:
-                require_workers(spark, workers, since=time.time())
+                require_workers(spark, workers, after_loss=True)
             with _open_inbox(spark, folder) as (inbox, endpoint):
                 task = RankTask(work, workers, endpoint, is_local(spark))
                 # A lone rank needs no barrier, and so runs under dynamic allocation too.
@@ -62,6 +64,7 @@ def run_ranks(
                     with _running(stage) as job:
                         return _watch(job, inbox, on_progress, frozen_after)
                 except _RankLost as lost:
+                    logger.warning("Lost a worker: %s", lost)
                     last_loss = lost
     raise SparkfcmError(
         f"training lost a worker {_ATTEMPTS} times (last: {last_loss}). If it ran "

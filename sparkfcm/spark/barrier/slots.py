@@ -1,14 +1,16 @@
 """Whether the cluster can run all ranks at once. Spark itself takes ten minutes to say no."""
 
 import time
+from functools import cache
 
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.installed import require_horovod
 
-# How long executors get to register, after the application starts or one of them is lost.
+# How long executors get to register after the application starts, and a lost one to be replaced.
 _REGISTRATION_SECONDS = 20
+_REPLACEMENT_SECONDS = 300
 _LULL_SECONDS = 2
 
 
@@ -16,28 +18,41 @@ def is_local(spark: SparkSession) -> bool:
     return bool(spark.sparkContext._jsc.isLocal())
 
 
+def allocates_dynamically(spark: SparkSession) -> bool:
+    enabled = spark.sparkContext.getConf().get("spark.dynamicAllocation.enabled", "false")
+    return enabled.strip().lower() == "true" and not is_local(spark)
+
+
 def available_slots(spark: SparkSession) -> int:
     """How many tasks can run at once; at least 1, since a single task can wait for its executor."""
-    start = _start_time(spark)
-    slots = _await_slots(spark, _requested_slots(spark), since=start)
+    return max(1, granted_slots(spark))
+
+
+def granted_slots(spark: SparkSession) -> int:
+    deadline = _end_of_registration(spark)
+    slots = _await_slots(spark, _requested_slots(spark), deadline)
     # A standalone master may grant more than was asked for, so wait while executors keep coming.
-    while (more := _await_slots(spark, slots + 1, since=start, at_most=_LULL_SECONDS)) > slots:
+    while (
+        more := _await_slots(spark, slots + 1, min(deadline, time.time() + _LULL_SECONDS))
+    ) > slots:
         slots = more
-    return max(1, slots)
+    return slots
 
 
-def require_workers(spark: SparkSession, workers: int, *, since: float | None = None) -> None:
-    """Refuse a training that could not start. `since` is when an executor may have been lost."""
+def require_workers(spark: SparkSession, workers: int, *, after_loss: bool = False) -> None:
+    """Refuse a training that could not start. `after_loss` waits for a new executor."""
     if workers == 1:
         return
     require_horovod()
-    dynamic = spark.sparkContext.getConf().get("spark.dynamicAllocation.enabled", "false")
-    if dynamic.strip().lower() == "true" and not is_local(spark):
+    if allocates_dynamically(spark):
         raise SparkfcmError(
             f"{workers} workers must start together, which dynamic allocation forbids: "
             "set spark.dynamicAllocation.enabled=false, or train with --workers 1"
         )
-    slots = _await_slots(spark, workers, since=since or _start_time(spark))
+    deadline = time.time() + _REPLACEMENT_SECONDS if after_loss else _end_of_registration(spark)
+    capped = spark.sparkContext.getConf().contains("spark.cores.max")
+    hoped_for = min(workers, _requested_slots(spark)) if capped else workers
+    slots = _await_slots(spark, hoped_for, deadline)
     if slots < workers:
         more = (
             f"use --master local[{workers}] with spark.task.cpus=1"
@@ -50,8 +65,14 @@ def require_workers(spark: SparkSession, workers: int, *, since: float | None = 
         )
 
 
-def _start_time(spark: SparkSession) -> float:
-    return spark.sparkContext.startTime / 1000
+def _end_of_registration(spark: SparkSession) -> float:
+    """Counted from when we first look: a context can spend long on its archives before that."""
+    return _first_look(spark.sparkContext.applicationId) + _REGISTRATION_SECONDS
+
+
+@cache
+def _first_look(application: str) -> float:
+    return time.time()
 
 
 def _requested_slots(spark: SparkSession) -> int:
@@ -61,10 +82,7 @@ def _requested_slots(spark: SparkSession) -> int:
     return max(1, int(int(cores) / float(conf.get("spark.task.cpus", "1"))))
 
 
-def _await_slots(
-    spark: SparkSession, wanted: int, *, since: float, at_most: float = _REGISTRATION_SECONDS
-) -> int:
-    deadline = min(since + _REGISTRATION_SECONDS, time.time() + at_most)
+def _await_slots(spark: SparkSession, wanted: int, deadline: float) -> int:
     context = spark.sparkContext._jsc.sc()
     profile = context.resourceProfileManager().defaultResourceProfile()
     while True:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -16,12 +15,14 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from sparkfcm.cache import cache_folder
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import has_horovod
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
+from sparkfcm.spark.barrier.checkpoints import checkpoint_folder
+from sparkfcm.spark.barrier.slots import allocates_dynamically, is_local
+from sparkfcm.spark.health.executors import require_executors
 from sparkfcm.spark.stages.census import take_census
 from sparkfcm.spark.stages.featurize import featurize_frame, stored_census
 from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
@@ -79,6 +80,8 @@ class Training:
         spark, kind = self.data.frame.sparkSession, self.request.recipe.kind
         if self.workers:
             require_workers(spark, self.workers)
+        if not is_local(spark):
+            require_executors(spark, self.workers or 1)
         census = self.data.census or take_census(_labelled(self.data.frame, kind), kind)
         from_pairs = any(data and data.census for data in (self.data, self.dev))
         if from_pairs and self.request.entities:
@@ -94,17 +97,15 @@ class Training:
             vectors,
             ship_model(spark, task.entities),
         )
-        checkpoints = self._checkpoints(task, workers)
-        result = run_ranks(
-            self._shards(task, workers),
-            work,
-            workers=workers,
-            on_progress=self.on_progress,
-            checkpoints=checkpoints,
-        )
-        manifest = task.save(folder, result, self.request.provenance(task, census))
-        if checkpoints:
-            shutil.rmtree(checkpoints)
+        with checkpoint_folder(self._name(task, workers)) as checkpoints:
+            result = run_ranks(
+                self._shards(task, workers),
+                work,
+                workers=workers,
+                on_progress=self.on_progress,
+                checkpoints=checkpoints,
+            )
+            manifest = task.save(folder, result, self.request.provenance(task, census))
         return Model(manifest, folder.joinpath)
 
     def _shards(self, task: Task, workers: int) -> DataFrame:
@@ -118,8 +119,8 @@ class Training:
             .sortWithinPartitions(*order)
         )
 
-    def _checkpoints(self, task: Task, workers: int) -> Path | None:
-        """A folder that only this same training would use."""
+    def _name(self, task: Task, workers: int) -> str | None:
+        """A name that only this same training would have."""
         versions = [data.version for data in (self.data, self.dev) if data]
         if None in versions:
             return None
@@ -127,16 +128,12 @@ class Training:
         run = json.dumps(
             [metadata.version("sparkfcm"), versions, asdict(task.recipe), resources, workers]
         )
-        return (
-            cache_folder("checkpoints")
-            / hashlib.sha256(run.encode() + task.lexicon.tobytes()).hexdigest()[:24]
-        )
+        return hashlib.sha256(run.encode() + task.lexicon.tobytes()).hexdigest()[:24]
 
 
 def default_workers(spark: SparkSession, examples: int) -> int:
     wanted = min(examples // EXAMPLES_PER_WORKER, MAX_DEFAULT_WORKERS)
-    dynamic = spark.sparkContext.getConf().get("spark.dynamicAllocation.enabled", "false")
-    if wanted < 2 or not has_horovod() or dynamic.lower() == "true":
+    if wanted < 2 or not has_horovod() or allocates_dynamically(spark):
         return 1
     return min(wanted, available_slots(spark))
 

@@ -1,0 +1,1 @@
+"""Models in the hands of Python code, with no JVM."""

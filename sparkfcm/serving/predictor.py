@@ -1,0 +1,132 @@
+"""`sparkfcm.load`: scores texts and Arrow batches in this process."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from sparkfcm.documents.schema import DOCUMENTS
+from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.extraction.extractor import Controls, Extractor, columns_needed
+from sparkfcm.formats.local import read_documents
+from sparkfcm.formats.options import DEFAULT_ANNOTATOR, IngestOptions
+from sparkfcm.models.model import Model
+from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.serving.arguments import make_controls, require_columns
+from sparkfcm.serving.explanation import Explanation, explain
+from sparkfcm.serving.tables import SCHEMAS, rows_of
+
+Document = str | Mapping[str, Any]
+Documents: TypeAlias = Document | Iterable[Document] | pa.RecordBatch | pa.Table
+Mentions = Sequence[Mapping[str, Any] | Sequence[Any]]
+
+_DOCUMENTS_AT_ONCE = 4_096
+_ONE_THREAD_IN_SPACY = threading.Lock()
+
+
+def load(
+    path: str | os.PathLike[str],
+    entities: str | os.PathLike[str] | None = None,
+    *,
+    annotator: str = DEFAULT_ANNOTATOR,
+    **controls: Any,
+) -> "Predictor":
+    """Open a local model folder of either kind. `entities` finds a relation model's mentions."""
+    model = _open(path, RELATIONS if entities else None)
+    models = {model.recipe.kind: model} | (
+        {ENTITIES: _open(entities, ENTITIES)} if entities else {}
+    )
+    return Predictor(
+        models.get(RELATIONS), models.get(ENTITIES), make_controls(controls), annotator
+    )
+
+
+class Predictor:
+    """Safe to call from several threads.
+
+    Each method takes a text, a dict like a `jsonl` line, a list of either, or an Arrow batch or
+    table. With one text, `mentions` lists (start, end), (start, end, type) or dicts.
+    """
+
+    def __init__(
+        self, relations: Model | None, entities: Model | None, controls: Controls, annotator: str
+    ) -> None:
+        self._setup = relations, entities, controls
+        self._columns = columns_needed(*self._setup)
+        self._options = IngestOptions(annotator=annotator, ner="ner" in self._columns)
+        self._idle: SimpleQueue[Extractor] = SimpleQueue()
+        self._idle.put(Extractor(*self._setup))
+
+    def relations(self, documents: Documents, mentions: Mentions | None = None) -> pa.Table:
+        """The rows that `extract` would write to `relations`."""
+        self._require_relation_model()
+        return self._table(RELATIONS, documents, mentions)
+
+    def entities(self, documents: Documents, mentions: Mentions | None = None) -> pa.Table:
+        """The rows that `extract` would write to `entities`."""
+        return self._table(ENTITIES, documents, mentions)
+
+    def explain(self, documents: Documents, mentions: Mentions | None = None) -> list[Explanation]:
+        """One explanation for each row of `relations`."""
+        self._require_relation_model()
+        batches = self._batches(documents, mentions)
+        with self._extractor() as extractor:
+            return [found for batch in batches for found in explain(extractor, batch)]
+
+    def _table(self, name: str, documents: Documents, mentions: Mentions | None) -> pa.Table:
+        batches = self._batches(documents, mentions)
+        with self._extractor() as extractor:
+            parts = [rows for batch in batches for rows in rows_of(name, extractor, batch)]
+        return pa.Table.from_batches(parts, SCHEMAS[name])
+
+    def _batches(self, documents: Documents, mentions: Mentions | None) -> list[pa.RecordBatch]:
+        if mentions is not None:
+            if not isinstance(documents, str):
+                raise UsageError("`mentions` goes with one text; give each document its own")
+            documents = {"text": documents, "mentions": list(map(_as_record, mentions))}
+        if isinstance(documents, pa.RecordBatch | pa.Table):
+            table = pa.table(documents)
+            if "words" not in table.column_names:
+                table = self._annotate(table.to_pylist(maps_as_pydicts="lossy"))
+        else:
+            table = self._annotate(
+                [documents] if isinstance(documents, str | Mapping) else documents
+            )
+        require_columns(table.column_names, self._columns)
+        schema = pa.schema(map(DOCUMENTS.field, self._columns))
+        return list(table.select(self._columns).cast(schema).to_batches(_DOCUMENTS_AT_ONCE))
+
+    def _annotate(self, documents: Iterable[Document]) -> pa.Table:
+        with _ONE_THREAD_IN_SPACY:
+            return read_documents(documents, self._options)
+
+    @contextmanager
+    def _extractor(self) -> Iterator[Extractor]:
+        """An extractor writes to its caches, so it serves one call at a time."""
+        try:
+            extractor = self._idle.get_nowait()
+        except Empty:
+            extractor = Extractor(*self._setup)
+        yield extractor
+        self._idle.put(extractor)
+
+    def _require_relation_model(self) -> None:
+        if self._setup[0] is None:
+            raise UsageError("this is an entity model: call `entities`, or load a relation model")
+
+
+def _open(path: str | os.PathLike[str], kind: str | None) -> Model:
+    if "://" in os.fspath(path):
+        raise SparkfcmError(f"`load` takes a local folder, not the URI {path}; copy the model here")
+    return Model.load(Path(path).expanduser(), kind)
+
+
+def _as_record(mention: Mapping[str, Any] | Sequence[Any]) -> Mapping[str, Any]:
+    if isinstance(mention, Mapping):
+        return mention
+    return dict(zip(("start", "end", "type"), mention, strict=False))

@@ -1,0 +1,24 @@
+"""One output table at a time, for callers that have no `rejected` table to look in."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from sparkfcm.errors import DocumentError
+from sparkfcm.extraction import schema
+from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.models.recipe import ENTITIES, RELATIONS
+
+SCHEMAS = {RELATIONS: schema.RELATIONS, ENTITIES: schema.ENTITIES}
+
+
+def rows_of(
+    table: str, extractor: Extractor, documents: pa.RecordBatch
+) -> Iterator[pa.RecordBatch]:
+    """Yield the rows of `table`. An unusable document raises, so that none goes missing unseen."""
+    for name, rows in extractor.extract(documents, Counter()):
+        if name == "rejected":
+            raise DocumentError(**rows[:1].to_pylist()[0])
+        if name == table:
+            yield rows

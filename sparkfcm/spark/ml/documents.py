@@ -1,0 +1,50 @@
+"""The ways to a DataFrame of documents: from text, and from a stored table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+
+from pyspark.ml import Transformer
+from pyspark.ml.param import TypeConverters
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.formats.options import IngestOptions
+from sparkfcm.spark.ml.params import Stage, one_of, param
+from sparkfcm.spark.stages.ingest import annotate_frame
+from sparkfcm.spark.tables.layouts import DOCS
+from sparkfcm.spark.tables.store import Store
+
+
+class TextToDocuments(
+    Stage, Transformer, DefaultParamsReadable["TextToDocuments"], DefaultParamsWritable
+):
+    """Turns rows with an id, a text and any other fields of `jsonl` into documents."""
+
+    idCol = param("idCol", "the column of ids (default: doc_id)", TypeConverters.toString)
+    textCol = param("textCol", "the column of texts (default: text)", TypeConverters.toString)
+    annotator = param("annotator", "a spaCy pipeline's name or folder", TypeConverters.toString)
+    ner = param("ner", "whether to add the NER layer", TypeConverters.toBoolean)
+    reparse = param("reparse", "whether to replace a given parse", TypeConverters.toBoolean)
+    pairs = param("pairs", "which pairs were labelled: all or listed", one_of("all", "listed"))
+    noRelation = param("noRelation", "labels that mean no relation", TypeConverters.toListString)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        given = self._given(["id_col", "text_col"])
+        sources = {"doc_id": given.get("id_col", "doc_id"), "text": given.get("text_col", "text")}
+        for missing in set(sources.values()) - set(dataset.columns):
+            raise SparkfcmError(
+                f"the DataFrame has no column {missing!r}; set idCol and textCol to two of "
+                f"{', '.join(dataset.columns)}"
+            )
+        records = dataset.withColumns({name: dataset[source] for name, source in sources.items()})
+        options = IngestOptions(**self._given(field.name for field in fields(IngestOptions)))
+        return annotate_frame(records, options)
+
+
+def open_documents(
+    spark: SparkSession, where: str | os.PathLike[str], batches: Sequence[str] | None = None
+) -> DataFrame:
+    """The finished batches of what `ingest` wrote, or some of them."""
+    return Store.open(spark, where, DOCS).select(batches).read()

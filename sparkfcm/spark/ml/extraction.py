@@ -1,0 +1,71 @@
+"""Extraction as DataFrames and functions see it: one table, and no files written."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkfcm.extraction.extractor import Controls, Extractor, columns_needed
+from sparkfcm.models.model import Model
+from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.primitives.lists import runs_by
+from sparkfcm.serving.arguments import require_columns
+from sparkfcm.serving.tables import SCHEMAS, rows_of
+from sparkfcm.spark.stages.extract import worker_extractor
+from sparkfcm.spark.stages.shipping import Shipped, ship_model
+from sparkfcm.spark.stages.wire import Wire
+from sparkfcm.spark.tables.pandas_stage import map_in_pandas
+
+_BATCH = pa.field("batch", pa.string())
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """Gives relations if it has a relation model, else entities. It travels in closures."""
+
+    relations: Shipped | None
+    entities: Shipped | None
+    controls: Controls
+    columns: list[str]
+
+    @classmethod
+    def ship(
+        cls,
+        spark: SparkSession,
+        relations: Model | None,
+        entities: Model | None,
+        controls: Controls,
+    ) -> Self:
+        Extractor(relations, entities, controls)  # refuses a mismatch now, and not in a task
+        columns = columns_needed(relations, entities, controls)
+        return cls(ship_model(spark, relations), ship_model(spark, entities), controls, columns)
+
+    @property
+    def table(self) -> str:
+        return RELATIONS if self.relations else ENTITIES
+
+    def rows(self, documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        """On an executor."""
+        extractor = worker_extractor(self.relations, self.entities, self.controls)
+        return rows_of(self.table, extractor, documents)
+
+    def frame(self, documents: DataFrame) -> DataFrame:
+        """The table, with `batch` first if the documents have one."""
+        require_columns(documents.columns, self.columns)
+        batched = _BATCH.name in documents.columns
+        wire = Wire([_BATCH.name] * batched + self.columns)
+        schema = pa.schema([_BATCH] * batched + list(SCHEMAS[self.table]))
+
+        def extract(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
+            for unpacked in map(wire.unpack, frames):
+                yield from self._rows_by_batch(unpacked) if batched else self.rows(unpacked)
+
+        return map_in_pandas(wire.pack(documents), extract, schema)
+
+    def _rows_by_batch(self, documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        for run, name in runs_by([documents], _BATCH.name):
+            for rows in self.rows(run):
+                yield rows.add_column(0, _BATCH, pa.repeat(pa.scalar(name, _BATCH.type), len(rows)))

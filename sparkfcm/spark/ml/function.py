@@ -1,0 +1,84 @@
+"""A model as a SQL function."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any, cast
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import ArrayType
+
+from sparkfcm.documents.schema import DOCUMENTS
+from sparkfcm.errors import UsageError
+from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.serving.arguments import make_controls, require_columns
+from sparkfcm.serving.tables import SCHEMAS
+from sparkfcm.spark.ml.extraction import Extraction
+from sparkfcm.spark.stages.shipping import open_model
+from sparkfcm.spark.stages.wire import Wire
+
+
+def register_function(
+    spark: SparkSession,
+    model: str | os.PathLike[str],
+    entities: str | os.PathLike[str] | None = None,
+    *,
+    name: str | None = None,
+    **controls: Any,
+) -> Column:
+    """Register `extract_relations` or `extract_entities`, by the kind of the model at a URI.
+
+    The function takes a document, as in `struct(*)`, and returns an array of its rows. The column
+    returned here is a quicker argument: it packs just what these models read.
+    """
+    main = open_model(spark, model, RELATIONS if entities else None)
+    models = {main.recipe.kind: main}
+    if entities:
+        models[ENTITIES] = open_model(spark, entities, ENTITIES)
+    extraction = Extraction.ship(
+        spark, models.get(RELATIONS), models.get(ENTITIES), make_controls(controls)
+    )
+    wire = Wire(extraction.columns)
+    # Ends the packed argument, which another function would read amiss.
+    seal = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"
+
+    def extract(documents: pd.DataFrame) -> pd.Series:
+        if not isinstance(documents, pd.DataFrame):
+            raise UsageError("the function takes a whole document, as in struct(*)")
+        if seal in documents:
+            batch = wire.unpack(documents.drop(columns=seal))
+        else:
+            batch = _as_arrow(documents, extraction.columns)
+        return pd.Series(list(_rows_by_document(extraction, batch)), dtype=object)
+
+    rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))
+    spark.udf.register(name or f"extract_{extraction.table}", F.pandas_udf(extract, rows))  # type: ignore[call-overload]
+    packed = wire.pack(cast(DataFrame, SimpleNamespace(select=F.struct)))
+    return cast(Column, packed).withField(seal, F.lit(True))
+
+
+def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:
+    require_columns(documents.columns, columns)
+    schema = pa.schema(map(DOCUMENTS.field, columns))
+    return pa.RecordBatch.from_pandas(documents[columns], schema, preserve_index=False, nthreads=1)
+
+
+def _rows_by_document(
+    extraction: Extraction, documents: pa.RecordBatch
+) -> Iterator[list[dict[str, Any]]]:
+    """Rows find their document by its id. Ids may repeat, so take a run of distinct ones a time."""
+    ids, start = documents["doc_id"].to_pylist(), 0
+    while start < len(ids):
+        found: dict[str, list[dict[str, Any]]] = {}
+        while (end := start + len(found)) < len(ids) and ids[end] not in found:
+            found[ids[end]] = []
+        for rows in extraction.rows(documents[start:end]):
+            for row in rows.to_pylist(maps_as_pydicts="lossy"):
+                found[row["doc_id"]].append(row)
+        yield from found.values()
+        start = end

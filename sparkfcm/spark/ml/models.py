@@ -1,0 +1,139 @@
+"""Trained models as pipeline stages."""
+
+import json
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pyspark import ml
+from pyspark.ml.util import (
+    DefaultParamsReadable,
+    DefaultParamsReader,
+    DefaultParamsWriter,
+    MLWritable,
+)
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkfcm.models.manifest import MANIFEST
+from sparkfcm.models.model import Model
+from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.spark.ml.extraction import Extraction
+from sparkfcm.spark.ml.params import HasControls
+from sparkfcm.spark.stages.shipping import open_model
+from sparkfcm.spark.tables.models import publish_model
+
+
+class Input(NamedTuple):
+    documents: DataFrame
+    entities: Model | None = None
+
+
+_ENTITY_TABLES: weakref.WeakKeyDictionary[DataFrame, Input] = weakref.WeakKeyDictionary()
+
+
+def input_of(dataset: DataFrame) -> Input:
+    """What a stage reads: `dataset`, or if an entity stage made that, its documents and model.
+
+    Finding mentions and linking them thus stay one pass, as they are in `extract`.
+    """
+    return _ENTITY_TABLES.get(dataset, Input(dataset))
+
+
+def private_copy(model: Model) -> Model:
+    """A copy on the driver's disk that lasts as long as it is used, whatever befalls the first."""
+    folder = Path(tempfile.mkdtemp(prefix="sparkfcm-model-"))
+    for file in model.files.values():
+        shutil.copyfile(file, folder / file.name)
+    (folder / MANIFEST).write_text(json.dumps(model.manifest, indent=2) + "\n", encoding="utf-8")
+    copy = Model(model.manifest, folder.joinpath)
+    weakref.finalize(copy, shutil.rmtree, folder, ignore_errors=True)
+    return copy
+
+
+class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable):
+    kind: ClassVar[str]
+    _model: Model
+
+    @classmethod
+    def open(cls, spark: SparkSession, where: str | os.PathLike[str], **params: Any) -> Self:
+        """The model that `train` or `publish` wrote at a URI."""
+        return cls.of(open_model(spark, where, cls.kind)).setParams(**params)
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        stage = cls()
+        stage._model = private_copy(model)
+        return stage
+
+    @property
+    def manifest(self) -> Mapping[str, Any]:
+        """Its id, labels, settings and scores."""
+        return self._model.manifest
+
+    def publish(self, where: str | os.PathLike[str]) -> None:
+        """Store the model as `train` does, for the jobs and for `sparkfcm.load`."""
+        publish_model(SparkSession.active(), self._model.files["weights"].parent, where)
+
+    def write(self) -> "_Writer":
+        return _Writer(self)
+
+    @classmethod
+    def read(cls) -> "_Reader":
+        return _Reader(cls)
+
+    def _extract(
+        self, documents: DataFrame, relations: Model | None, entities: Model | None
+    ) -> DataFrame:
+        spark = documents.sparkSession
+        return Extraction.ship(spark, relations, entities, self._controls()).frame(documents)
+
+
+class EntityClassifierModel(TrainedModel):
+    """Transforms documents into the `entities` table."""
+
+    kind = ENTITIES
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        documents = input_of(dataset).documents
+        table = self._extract(documents, None, self._model)
+        _ENTITY_TABLES[table] = Input(documents, self._model)
+        return table
+
+
+class RelationExtractorModel(TrainedModel):
+    """Transforms documents, or the output of an entity stage, into the `relations` table."""
+
+    kind = RELATIONS
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        documents, entities = input_of(dataset)
+        return self._extract(documents, self._model, entities)
+
+
+class _Writer(DefaultParamsWriter):
+    instance: TrainedModel
+
+    def saveImpl(self, path: str) -> None:
+        super().saveImpl(path)
+        self.instance.publish(_model_folder(self.sparkSession, path))
+
+
+class _Reader(DefaultParamsReader[Any]):
+    def load(self, path: str) -> TrainedModel:
+        metadata = self.loadMetadata(path, self.sparkSession)
+        stage: TrainedModel = self.cls.open(  # type: ignore[attr-defined]
+            self.sparkSession, _model_folder(self.sparkSession, path)
+        )
+        self.getAndSetParams(stage._resetUid(metadata["uid"]), metadata)
+        return stage
+
+
+def _model_folder(spark: SparkSession, path: str) -> str:
+    """Beside Spark's metadata, for which a plain path is on the cluster's default file system."""
+    folder = spark._jvm.org.apache.hadoop.fs.Path(path, "model")  # type: ignore[union-attr]
+    files = folder.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+    return str(files.makeQualified(folder).toString())
