@@ -1,0 +1,1 @@
+"""Tests on a real standalone master, and what starts one."""

@@ -1,0 +1,50 @@
+"""Workers with addresses of their own, which see only Spark, the shared storage and the archive."""
+
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from cluster.corpus import write_toy_jsonl
+from cluster.namespaces import separate_hosts
+from cluster.standalone import CHECKOUT, STORAGE, Cluster
+from sparkfcm.cache import cache_folder
+from sparkfcm.commands.cli import main
+
+pytestmark = pytest.mark.spark
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    pythons = {Path(sys.prefix), Path(sys.base_prefix)} - {Path("/usr"), Path("/usr/local")}
+    hidden = {CHECKOUT, *pythons, cache_folder(""), tmp_path / "driver"}
+    (tmp_path / "spark").mkdir()
+    with separate_hosts(tmp_path / "spark", hidden) as hosts, Cluster(tmp_path, hosts) as started:
+        yield started
+    shutil.rmtree(tmp_path)  # Each unpacked archive takes gigabytes.
+
+
+def test_from_raw_text_to_tables_with_a_packed_environment(cluster, capsys):
+    archive = cluster.folder / "driver" / "environment.tar.gz"
+    assert main(["pack", "--output", str(archive), "--compression", "0"]) == 0
+    options = shlex.split(capsys.readouterr().out)
+    write_toy_jsonl(cluster.shared / "toy.jsonl")
+    mentions = [{"start": 0, "end": 3, "type": "PERSON"}, {"start": 11, "end": 15, "type": "ORG"}]
+    raw = {"doc_id": "raw", "text": "Ada joined Acme last week.", "mentions": mentions}
+    (cluster.shared / "raw.jsonl").write_text(json.dumps(raw))
+    calls = f"""
+        doctor
+        ingest {STORAGE}/toy.jsonl --format jsonl --reparse --output {STORAGE}/train
+        ingest {STORAGE}/raw.jsonl --format jsonl --output {STORAGE}/corpus
+        train relations {STORAGE}/train --workers 2 --output model
+        extract {STORAGE}/corpus --relations model --output {STORAGE}/tables
+        sql {STORAGE}/tables "SELECT subject_text, relation FROM relations" --format csv
+    """
+    with cluster.application(options) as run:
+        for call in calls.strip().splitlines():
+            done = run(*shlex.split(call))
+            assert done.status == 0, done.output
+    assert done.output.splitlines()[-1] == "Ada,works_for"

@@ -1,0 +1,32 @@
+import pytest
+
+from sparkfcm.spark.health.executors import examine, probe_driver
+
+
+@pytest.fixture(scope="module")
+def driver():
+    return probe_driver(load_horovod=False)
+
+
+def failures(facts, driver):
+    return {one.check: f"{one.found}; {one.fix}" for one in examine("", facts, driver) if one.fix}
+
+
+def test_an_executor_like_the_driver_passes(driver):
+    assert failures(dict(driver), driver) == {}
+
+
+def test_each_difference_names_its_fix(driver):
+    versions = driver["versions"] | {"numpy": "1.0"}
+    del versions["en_core_web_lg"]
+    faults = {"source": "older", "horovod": "no library", "cache": "read-only"}
+    found = failures(driver | faults | {"versions": versions}, driver)
+    assert "SPARKFCM_CACHE" in found.pop("cache")
+    assert list(found) == ["package", "libraries", "spacy", "horovod"]
+    assert found["libraries"].startswith("numpy is 1.0, and the driver's is")
+    assert all("sparkfcm pack" in message for message in found.values())
+
+
+def test_the_driver_is_sent_to_setup(driver):
+    broken = driver | {"horovod": "no library"}
+    assert failures(broken, broken)["horovod"].endswith("run `sparkfcm setup`")
