@@ -4,8 +4,9 @@ import json
 
 from sparkfcm.documents.checks import check_draft
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.conversion import cut_records
-from sparkfcm.formats.options import IngestOptions
+from sparkfcm.formats.files import Content, cut_records
+from sparkfcm.formats.options import CSV, JSON_LINES, IngestOptions
+from sparkfcm.formats.records import Record
 
 # Fully annotated, so it never loads spaCy.
 PARSED = {
@@ -29,17 +30,31 @@ def parsed_line(**changes):
 
 
 def read_drafts(content, format, **settings):
-    """The checked drafts in a file's text or bytes, before annotation."""
+    """The checked drafts, before annotation, in a file's text or bytes, or in several by name."""
+    files = content if isinstance(content, dict) else {"in": content}
+    contents = [
+        Content(name, None, data.encode() if isinstance(data, str) else data)
+        for name, data in sorted(files.items())
+    ]
     options = IngestOptions(format, **settings)
-    data = content.encode() if isinstance(content, str) else content
-    drafts = []
-    for record in cut_records("in", None, data, options):
-        if isinstance(record, DocumentError):
-            raise record
-        drafts.append(options.reader.parse(record))
-        check_draft(drafts[-1])
+    if format == "table":
+        options = options.for_table(CSV if min(files).endswith("sv") else JSON_LINES)
+    reader, drafts = options.reader, []
+    for item in cut_records(contents, "", options):
+        if isinstance(item, DocumentError):
+            raise item
+        if isinstance(item, Record):
+            drafts.append(reader.parse(item))
+            check_draft(drafts[-1])
     return drafts
 
 
 def mention_texts(draft):
     return [(draft.text[m.start : m.end], m.type) for m in draft.mentions]
+
+
+def relation_texts(draft):
+    if draft.relations is None:
+        return None
+    texts = {m.id: draft.text[m.start : m.end] for m in draft.mentions}
+    return [(texts[r.subject], r.label, texts[r.object]) for r in draft.relations]

@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-import spacy
 from numpy.typing import NDArray
 from spacy.attrs import IDX, IS_SPACE, LENGTH, NORM, SENT_START
+from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
+from thinc.api import Model, NumpyOps
 
 from sparkfcm.annotation.boundaries import MUST_START, pieces
 from sparkfcm.documents.draft import SPACY_ENGLISH, UNIVERSAL
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.vectors.spacy_pipelines import load_spacy
 
 BATCH_TOKENS = 4_000
 
@@ -42,15 +44,10 @@ class Analysis:
 
 class Pipeline:
     def __init__(self, name: str) -> None:
-        try:
-            self._nlp = spacy.load(name)
-        except OSError as error:
-            raise SparkfcmError(
-                f"cannot load the spaCy pipeline {name!r}; run `sparkfcm setup`, or name one "
-                "that is installed on every executor"
-            ) from error
+        self._nlp = load_spacy(name)
         if "parser" not in self._nlp.pipe_names:
             raise SparkfcmError(f"the spaCy pipeline {name!r} has no parser; name one that has")
+        _multiply_with_numpy(self._nlp)
         meta = self._nlp.meta
         self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
         labels = self._nlp.pipe_labels["parser"]
@@ -103,6 +100,16 @@ class Pipeline:
         keys, positions = np.unique(doc.to_array(attribute), return_inverse=True)
         strings = np.array([doc.vocab.strings[key] for key in keys.tolist()], dtype=object)
         return list(strings[positions])
+
+
+def _multiply_with_numpy(nlp: Language) -> None:
+    """NumPy's BLAS has kernels for more processors than the BLIS that spaCy would use."""
+    ops = NumpyOps(use_blis=False)
+    for _, component in nlp.pipeline:
+        model = getattr(component, "model", None)
+        for layer in model.walk() if isinstance(model, Model) else ():
+            if type(layer.ops) is NumpyOps:
+                layer.ops = ops
 
 
 def load_pipeline(name: str) -> Pipeline:

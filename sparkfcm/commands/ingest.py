@@ -2,12 +2,15 @@
 
 examples:
   sparkfcm ingest labelled.jsonl --format jsonl --output docs/train
+  sparkfcm ingest annotated/ --format brat --output docs/train
+  sparkfcm ingest posts.csv --format table --column text=body --metadata url --output docs/posts
   sparkfcm ingest 'news/*.txt.gz' --format text --output docs/news --batch 2027-01-02
 """
 
 import argparse
 import json
 from dataclasses import fields
+from typing import Any
 
 from sparkfcm.commands.console.table import print_table
 from sparkfcm.formats.options import (
@@ -18,7 +21,16 @@ from sparkfcm.formats.options import (
     IngestOptions,
 )
 
-_COUNTS = ("documents", "sentences", "tokens", "mentions", "relations", "no_relation", "rejected")
+_COUNTS = (
+    "documents",
+    "sentences",
+    "tokens",
+    "mentions",
+    "relations",
+    "no_relation",
+    "unlabelled",
+    "rejected",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +52,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("reading").add_argument
     add("--per-line", action="store_true", help="with --format text: a document per line")
+    add(
+        "--column",
+        dest="columns",
+        action="append",
+        type=renaming,
+        metavar="OURS=THEIRS",
+        help="with --format table: read a field from a column of another name; may be repeated",
+    )
+    add(
+        "--metadata",
+        nargs="+",
+        default=(),
+        metavar="COLUMN",
+        help="with --format table: keep these columns as metadata",
+    )
+    add("--subtypes", action="store_true", help="with --format ace: label relations by subtype")
     add("--encoding", default="utf-8", help="default: %(default)s")
     add(
         "--no-relation",
@@ -72,17 +100,25 @@ def share(text: str) -> float:
     return value
 
 
+def renaming(text: str) -> tuple[str, str]:
+    ours, _, theirs = text.partition("=")
+    if not ours or not theirs:
+        raise argparse.ArgumentTypeError(f"{text} is not OURS=THEIRS, as in text=body")
+    return ours, theirs
+
+
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.stages.ingest import Destination, ingest_files
+    from sparkfcm.spark.stages.ingest import Destination, ingest_files, skipped_counts
 
+    given: dict[str, Any] = vars(args) | {"columns": dict(args.columns or ())}
     options = IngestOptions(
-        **{field.name: getattr(args, field.name) for field in fields(IngestOptions)}
+        **{f.name: given[f.name] for f in fields(IngestOptions) if f.name in given}
     )
     destination = Destination(args.output, args.batch, args.replace, args.max_rejected)
     record = ingest_files(get_session(), args.inputs, destination, options)
     summary = {"batch": record.batch} | {name: record.counts[name] for name in _COUNTS}
     if args.json:
-        print(json.dumps(summary))
+        print(json.dumps(summary | {"skipped": skipped_counts(record.counts)}))
     else:
         print_table(list(summary), [list(summary.values())])

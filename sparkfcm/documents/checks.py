@@ -96,6 +96,7 @@ def _check_relations(draft: Draft) -> None:
         if not 0 <= relation.weight <= _LARGEST_WEIGHT:
             raise DocumentError(f"{what} has weight {relation.weight}; use a finite one, 0 or more")
         distinct[relation.subject, relation.object, relation.label, relation.weight] = relation
+    draft.skipped["repeated relations"] += len(draft.relations) - len(distinct)
     draft.relations = list(distinct.values())
 
 

@@ -3,6 +3,7 @@
 Spans are half-open character offsets. `None` always means "not given".
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -60,6 +61,7 @@ class Draft:
     labelled_pairs: str = "all"
     annotator: str | None = None
     parse_scheme: str | None = None
+    skipped: Counter[str] = field(default_factory=Counter)  # what the input has and we do not keep
 
     @classmethod
     def from_words(cls, doc_id: str, sentences: Sequence[Sequence[str]]) -> "Draft":

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from sparkfcm.documents.draft import Draft
-from sparkfcm.formats.records import Format, Record, cut_before, split_lines
+from sparkfcm.formats.records import Format, Record, after_blank_lines, cut_before, split_lines
 from sparkfcm.formats.token_spans import Entity, add_labels
 
 _DOCSTART = "-DOCSTART-"
@@ -19,15 +19,14 @@ _COLUMN = re.compile(r"[^ \t]+")
 def split(file: Record) -> Iterable[Record]:
     lines = split_lines(file.text)
     firsts = [i for i, line in enumerate(lines) if line.lstrip().startswith(_DOCSTART)]
-    if not firsts:
-        firsts = [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]
-    records = cut_before(file, lines, firsts)
+    records = cut_before(file, lines, firsts or after_blank_lines(lines))
     return (record for record in records if any(map(_is_token, record.text.split("\n"))))
 
 
 def parse(record: Record) -> Draft:
     sentences = [list(rows) for filled, rows in groupby(_rows(record), key=bool) if filled]
-    draft = Draft.from_words(record.source, [[row[0] for row in rows] for rows in sentences])
+    draft = Draft.from_words("", [[row[0] for row in rows] for rows in sentences])
+    draft.doc_id = record.default_id(draft.text)
     rows = [row for sentence in sentences for row in sentence]
     if all(len(row) == 4 and _CHUNK.fullmatch(row[2]) for row in rows):  # as in CoNLL-2003
         draft.tags = {"xpos": [row[1] for row in rows], "chunk": [row[2] for row in rows]}

@@ -1,6 +1,7 @@
-"""From bytes to records to rows. A bad document travels on as its error, beside the good ones."""
+"""From records to rows. A bad document travels on as its error, beside the good ones."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from sparkfcm.documents.rows import to_row
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.options import IngestOptions
-from sparkfcm.formats.records import Format, Record, split_lines
+from sparkfcm.formats.records import Format, Item, Record, Skipped
 
 GROUP_CHARACTERS = 500_000
 GROUP_DOCUMENTS = 5_000
@@ -21,39 +22,20 @@ GROUP_DOCUMENTS = 5_000
 class Converted(NamedTuple):
     documents: pa.RecordBatch
     errors: list[DocumentError]
+    skipped: Counter[str]
 
 
-def cut_records(
-    path: str, line: int | None, content: bytes, options: IngestOptions
-) -> Iterable[Record | DocumentError]:
-    """The records in a whole file or, given its number, in one line of it."""
-    try:
-        whole = Record(path, line, content.decode(options.encoding).removeprefix("\ufeff"))
-    except UnicodeError as error:
-        reason = f"not {options.encoding} text ({error}); name its encoding with --encoding"
-        return [DocumentError(reason, source=Record(path, line, "").source)]
-    if not whole.text.strip():
-        return []
-    if split := options.reader.split:
-        return split(whole)
-    lines = enumerate(split_lines(whole.text), line or 1)
-    # Files joined with `cat` keep their BOMs.
-    return (Record(path, n, text.removeprefix("\ufeff")) for n, text in lines if text.strip())
-
-
-def convert(
-    records: Iterable[Record | DocumentError], options: IngestOptions
-) -> Iterator[Converted]:
+def convert(records: Iterable[Item], options: IngestOptions) -> Iterator[Converted]:
     """Parse, check and annotate records, in groups of bounded size."""
     reader = options.reader
-    group: list[Draft | DocumentError] = []
+    group: list[Draft | Skipped | DocumentError] = []
     characters = 0
     for record in records:
-        if isinstance(record, DocumentError):
+        if not isinstance(record, Record):
             group.append(record)
         else:
             group.append(_checked_draft(record, reader, options))
-            characters += len(record.text)
+            characters += len(record.text) + len(record.standoff)
         if characters >= GROUP_CHARACTERS or len(group) >= GROUP_DOCUMENTS:
             yield _complete(group, options)
             group, characters = [], 0
@@ -78,17 +60,23 @@ def _checked_draft(record: Record, reader: Format, options: IngestOptions) -> Dr
     return draft
 
 
-def _complete(group: list[Draft | DocumentError], options: IngestOptions) -> Converted:
+def _complete(group: list[Draft | Skipped | DocumentError], options: IngestOptions) -> Converted:
     drafts = [item for item in group if isinstance(item, Draft)]
     errors = [item for item in group if isinstance(item, DocumentError)]
+    skipped = Counter(item.what for item in group if isinstance(item, Skipped))
     add_missing_layers(drafts, annotator=options.annotator, ner=options.ner)
     rows = []
     for draft in drafts:
         try:
             rows.append(to_row(draft))
+            skipped.update(draft.skipped)
         except DocumentError as error:
             errors.append(DocumentError(error.reason, draft.doc_id, draft.source))
-    return Converted(pa.RecordBatch.from_pylist(rows, DOCUMENTS), errors)
+    return Converted(pa.RecordBatch.from_pylist(rows, DOCUMENTS), errors, +skipped)
+
+
+def describe_skipped(counts: Mapping[str, int]) -> str:
+    return "Skipped: " + "; ".join(f"{what}, {counts[what]:,}" for what in sorted(counts))
 
 
 def duplicate_id(doc_id: str, first_source: str, second_source: str) -> DocumentError:

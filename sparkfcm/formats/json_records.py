@@ -1,12 +1,17 @@
-"""Checks a JSON record against a format's declared shape."""
+"""Cuts JSON files into records, and checks a record against a format's declared shape."""
 
-from typing import Self
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import from_json
 
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.records import Record
+
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 
 
 class Shape(BaseModel):
@@ -32,6 +37,15 @@ class Shape(BaseModel):
         raise DocumentError(reason, _doc_id(record) if field else None)
 
 
+class _Object(Shape):
+    model_config = ConfigDict(extra="allow")
+
+
+def read_object(record: Record) -> dict[str, Any]:
+    """The fields of a record of any shape."""
+    return _Object.read(record).model_extra or {}
+
+
 def _doc_id(record: Record) -> str | None:
     fields = from_json(record.text)
     doc_id = fields.get("doc_id", fields.get("doc_key"))
@@ -41,3 +55,30 @@ def _doc_id(record: Record) -> str | None:
 def first(count: int) -> BeforeValidator:
     """Keeps the leading items of a JSON array, where tools append scores or notes to them."""
     return BeforeValidator(lambda value: tuple(value[:count]) if isinstance(value, list) else value)
+
+
+def as_metadata(given: Mapping[str, Any] | None) -> dict[str, str]:
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in (given or {}).items()
+        if value is not None
+    }
+
+
+def split_json(file: Record) -> Iterator[Record]:
+    """The objects of a file: in an array, one on each line, or one after another."""
+    text, decoder = file.text, json.JSONDecoder()
+    start = end = down = 0
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
+        down += text.count("\n", start, gap.end())
+        start = gap.end()
+        if text[start] != "{":
+            found = text[start : start + 40]
+            raise file.error(f"expected a JSON object, found {found!r}; check --format", down)
+        try:
+            _, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise file.error(f"the JSON object that starts here is broken: {error}", down) from None
+        yield file._replace(line=down + 1, text=text[start:end])
+    if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
+        raise file.error("the JSON array never closes, so the file may be cut short", down)

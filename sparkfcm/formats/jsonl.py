@@ -1,12 +1,12 @@
 """Our own format: a JSON object per line, with character offsets."""
 
-import json
 from typing import Any, Literal
 
 from sparkfcm.documents.draft import Draft, Mention, Relation, Span
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.json_records import Shape
+from sparkfcm.formats.json_records import Shape, as_metadata
+from sparkfcm.formats.offsets import Quote, misquoted
 from sparkfcm.formats.records import Format, Record
 
 
@@ -53,7 +53,7 @@ def parse(record: Record) -> Draft:
         given.doc_id,
         given.text,
         domain=given.domain,
-        metadata=_metadata(given.metadata or {}),
+        metadata=as_metadata(given.metadata),
         tokens=given.tokens,
         sentences=given.sentences,
         lemmas=given.lemmas,
@@ -76,24 +76,13 @@ def parse(record: Record) -> Draft:
     return draft
 
 
-def _metadata(given: dict[str, Any]) -> dict[str, str]:
-    return {
-        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for key, value in given.items()
-        if value is not None
-    }
-
-
 def _mention(given: _Mention, number: int, document: _Document) -> Mention:
     name = f"m{number}" if given.id is None else given.id
     mention = Mention(name, given.start, given.end, given.type, given.subtype, given.level)
     covered = document.text[given.start : given.end]
     if given.text is not None and given.text.split() != covered.split():
-        raise DocumentError(
-            f"mention {name!r} is {given.text!r}, but [{given.start}, {given.end}) holds "
-            f"{covered[:80]!r}; offsets count characters from 0, and the end is exclusive",
-            document.doc_id,
-        )
+        quote = Quote(name, (given.start, given.end), given.text)
+        raise DocumentError(misquoted(quote, covered), document.doc_id)
     if given.head is not None:
         if not document.tokens or not 0 <= given.head < len(document.tokens):
             raise DocumentError(

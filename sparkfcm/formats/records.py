@@ -5,6 +5,7 @@ Cutting is cheap and parsing needs nothing but the record, so one file's records
 over a cluster.
 """
 
+import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,25 +15,52 @@ from sparkfcm.errors import DocumentError
 
 
 class Record(NamedTuple):
-    path: str
+    path: str  # below `root`
     line: int | None  # of the record's first line, from 1; None for a whole file
     text: str
+    root: str = ""  # the folder that holds all the inputs, which is never stored
+    standoff: str = ""  # the annotation file that goes with the text
 
     @property
     def source(self) -> str:
-        """Where the record is. Also the id of a document that has none of its own."""
         return self.path if self.line is None else f"{self.path}:{self.line}"
+
+    def default_id(self, text: str) -> str:
+        """For a document with no id of its own.
+
+        It stays the same when the data moves. The digest tells apart the documents that two
+        batches hold under one file name.
+        """
+        digest = hashlib.blake2b(" ".join(text.split()).encode(), digest_size=6)
+        return f"{self.source}#{digest.hexdigest()}"
 
     def error(self, reason: str, lines_down: int) -> DocumentError:
         """An error about a later line of the record."""
         return DocumentError(reason, source=f"{self.path}:{(self.line or 1) + lines_down}")
 
 
+class Skipped(NamedTuple):
+    """Something in the input that is no document, to be counted under a plural noun."""
+
+    what: str
+
+
+Item = Record | Skipped | DocumentError
+
+
 @dataclass(frozen=True)
 class Format:
     parse: Callable[[Record], Draft]
     # Cuts a whole file into records. None means a record per line, so a file can be read in parts.
-    split: Callable[[Record], Iterable[Record]] | None = None
+    # An error that it raises stops the job, as nobody can tell how many documents would be lost.
+    split: Callable[[Record], Iterable[Item]] | None = None
+    # For a standoff format, the endings of a document's text file and of its annotation file.
+    suffixes: tuple[str, str] | None = None
+
+
+def whole_file(file: Record) -> list[Record]:
+    """The `split` of a format with one document in each file."""
+    return [file]
 
 
 def split_lines(text: str) -> list[str]:
@@ -46,4 +74,9 @@ def cut_before(file: Record, lines: list[str], firsts: Iterable[int]) -> Iterabl
     for first, last in zip(edges, [*edges[1:], len(lines)], strict=True):
         text = "\n".join(lines[first:last])
         if text.strip():
-            yield Record(file.path, first + 1, text)
+            yield file._replace(line=first + 1, text=text)
+
+
+def after_blank_lines(lines: list[str]) -> list[int]:
+    """The index of each line that starts a block, the first block aside."""
+    return [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]

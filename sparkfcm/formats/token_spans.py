@@ -1,11 +1,12 @@
 """Mentions and relations for formats that give them as inclusive ranges of tokens."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from sparkfcm.documents.draft import Draft, Mention, Relation
 from sparkfcm.errors import DocumentError
 
-Entity = tuple[int, int, str]  # first token, last token, type
+Entity = tuple[int, int, str | None]  # first token, last token, type
 Link = tuple[int, int, int, int, str]  # the subject's tokens, the object's, the label
 
 
@@ -32,8 +33,9 @@ def add_labels(
     def argument(first: int, last: int) -> str:
         return ids.get((first, last)) or add(first, last, None)
 
-    for entity in dict.fromkeys(entities or ()):
+    for entity, times in Counter(entities or ()).items():
         add(*entity)
+        draft.skipped["repeated mentions"] += times - 1
     if links is not None:
         draft.relations = [
             Relation(argument(*link[:2]), argument(*link[2:4]), link[4]) for link in links

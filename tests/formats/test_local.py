@@ -16,8 +16,20 @@ def test_files_and_dicts_give_the_same_table(tmp_path):
     path.write_bytes(gzip.compress(parsed_line().encode()))
     table = read_files([path], IngestOptions())
     assert table.schema == DOCUMENTS
-    assert table["source"].to_pylist() == [f"{path}:1"]
+    assert table["source"].to_pylist() == ["a.jsonl.gz:1"]
     assert table.drop_columns("source") == read_documents([PARSED]).drop_columns("source")
+
+
+def test_a_default_id_follows_the_name_and_the_text_but_not_the_folder(tmp_path):
+    def doc_id(folder, word):
+        path = tmp_path / folder / "a.conllu"
+        path.parent.mkdir()
+        path.write_text(f"1 {word} be VERB _ _ 0 root _ _")
+        return read_files([path], IngestOptions("conllu"))["doc_id"][0].as_py()
+
+    first = doc_id("here", "is")
+    assert first.startswith("a.conllu:1#")
+    assert first == doc_id("moved", "is") != doc_id("next", "was")
 
 
 def test_a_repeated_id_names_both_sources():

@@ -1,70 +1,77 @@
 """What holds for every format."""
 
-import json
+import re
 from contextlib import suppress
 from itertools import permutations
 
 import pytest
-from drafts import mention_texts, parsed_line, read_drafts
+from drafts import mention_texts, read_drafts, relation_texts
+from format_samples import MENTIONS, RELATIONS, SAMPLES, TEXT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkfcm.documents.draft import Relation
+from sparkfcm.annotation.layers import add_missing_layers
+from sparkfcm.documents.rows import to_row
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.options import FORMAT_NAMES
+from sparkfcm.formats.files import Content, cut_records
+from sparkfcm.formats.options import FORMAT_NAMES, IngestOptions
+from sparkfcm.formats.records import Skipped
 
-WORDS = ["Ada", "Byron", "joined", "Acme", "."]
-ENTITIES = [[0, 1, "PER"], [3, 3, "ORG"]]
-LINK = [0, 1, 3, 3, "works_for"]
-SAMPLES = {
-    "jsonl": parsed_line(),
-    "text": "Ada Byron joined Acme.",
-    "semeval": '1\t"<e1>Ada Byron</e1> joined <e2>Acme</e2>."\nworks_for(e1,e2)\nComment:\n',
-    "crossre": json.dumps(
-        {
-            "doc_key": "ai-dev-1",
-            "sentence": WORDS,
-            "ner": ENTITIES,
-            "relations": [[*LINK, "", False]],
-        }
-    ),
-    "dygie": json.dumps(
-        {"doc_key": "d", "sentences": [WORDS], "ner": [ENTITIES], "relations": [[LINK]]}
-    ),
-    "conll": "Ada B-PER\nByron I-PER\njoined O\nAcme B-ORG\n. O\n",
-}
+LABELLED = [name for name in FORMAT_NAMES if name != "text"]
+LENIENT = {"text", "table", "brat", "ace"}  # these take any text, any row, or files by name
+PATCHES = st.text('019-_.;=|()"[]{},:<>/& \t\n\r\x1feO', max_size=3) | st.sampled_from(
+    ["null", "[]", "{}", '""', "-1", "9" * 30, "1e9", "true", "\\ud800", "\n\n", "😀"]
+)
 
 
-@pytest.mark.parametrize("name", ["crossre", "dygie"])
-def test_token_spans_are_inclusive(name):
+@pytest.mark.parametrize("name", LABELLED)
+def test_one_corpus_reads_the_same_from_every_format(name):
     [draft] = read_drafts(SAMPLES[name], name)
-    assert mention_texts(draft) == [("Ada Byron", "PER"), ("Acme", "ORG")]
-    assert draft.relations == [Relation("m1", "m2", "works_for")]
-    assert draft.domain == {"crossre": "ai", "dygie": None}[name]
+    untyped = [(text, None) for text, _ in MENTIONS]
+    assert draft.text == TEXT
+    assert mention_texts(draft) == (untyped if name == "semeval" else MENTIONS)
+    assert relation_texts(draft) == (None if name in ("conll", "conllu", "corenlp") else RELATIONS)
+    assert not +draft.skipped
 
 
 def test_text_is_kept_as_given_whole_or_by_line():
     text = "One\u2028line.\r\n\r\nTwo."
     assert [d.text for d in read_drafts("\ufeff" + text, "text")] == [text]
     by_line = read_drafts(text, "text", per_line=True)
-    assert [(d.doc_id, d.text) for d in by_line] == [("in:1", "One\u2028line."), ("in:3", "Two.")]
+    assert [d.text for d in by_line] == ["One\u2028line.", "Two."]
+    assert [d.doc_id.partition("#")[0] for d in by_line] == ["in:1", "in:3"]
 
 
-@pytest.mark.parametrize("name", sorted(set(FORMAT_NAMES) - {"text"}))
+@pytest.mark.parametrize("name", LABELLED)
 def test_a_file_saved_on_windows_reads_the_same(name):
-    saved = "\ufeff" + (SAMPLES[name] + "\n\n").replace("\n", "\r\n")
-    clean = read_drafts(SAMPLES[name], name)
-    assert read_drafts(saved, name) == clean
-    assert read_drafts(saved.encode("utf-16-le"), name, encoding="utf-16") == clean
+    padded = {file: text + "\n\n" for file, text in SAMPLES[name].items()}
+    saved = {file: "\ufeff" + text.replace("\n", "\r\n") for file, text in padded.items()}
+    wide = {file: text.encode("utf-16-le") for file, text in saved.items()}
+    [clean] = read_drafts(SAMPLES[name], name)
+    for [draft] in (read_drafts(saved, name), read_drafts(wide, name, encoding="utf-16")):
+        draft.text = draft.text.rstrip()
+        assert draft == clean
 
 
-def test_undecodable_bytes_name_the_option():
+def test_an_undecodable_file_is_one_rejection_only_if_it_is_one_document():
+    files = [Content("in", None, "café O".encode("cp1252")), Content("blank", None, b" \n")]
+    rejection, blank = cut_records(files, "", IngestOptions("text"))
+    assert "--encoding" in rejection.reason
+    assert blank == Skipped("blank files")
     with pytest.raises(DocumentError, match="--encoding"):
-        read_drafts("café".encode("cp1252"), "text")
+        list(cut_records(files, "", IngestOptions("conll")))
+
+
+@pytest.mark.parametrize(("cut", "cause"), [(-1, "never closes"), (-9, "is broken")])
+def test_a_json_array_that_is_cut_short_stops_the_job(cut, cause):
+    file = Content("in", None, b"\n" + SAMPLES["spert"]["in.json"][:cut].encode())
+    with pytest.raises(DocumentError, match=f"in:2: .*{cause}"):
+        list(cut_records([file], "", IngestOptions("spert")))
 
 
 @pytest.mark.parametrize(
-    ("written", "read"), [pair for pair in permutations(FORMAT_NAMES, 2) if pair[1] != "text"]
+    ("written", "read"),
+    [pair for pair in permutations(FORMAT_NAMES, 2) if pair[1] not in LENIENT],
 )
 def test_another_format_is_refused(written, read):
     with pytest.raises(DocumentError):
@@ -74,25 +81,13 @@ def test_another_format_is_refused(written, read):
 @pytest.mark.parametrize("name", FORMAT_NAMES)
 @given(data=st.data())
 def test_damage_gives_documents_or_a_document_error(name, data):
-    sample = SAMPLES[name]
-    start = data.draw(st.integers(0, len(sample)))
-    patch = data.draw(st.text('019-"[]{},:<>/ \t\n\x1feO', max_size=3))
+    file, sample = data.draw(st.sampled_from(list(SAMPLES[name].items())))
+    pieces = re.findall(r'"[^"]*"|\w+|.', sample, re.DOTALL)
+    for _ in range(data.draw(st.integers(1, 2))):
+        pieces[data.draw(st.integers(0, len(pieces) - 1))] = data.draw(PATCHES)
     with suppress(DocumentError):
-        for draft in read_drafts(sample[:start] + patch + sample[start + len(patch) :], name):
+        for draft in read_drafts(SAMPLES[name] | {file: "".join(pieces)}, name):
             assert all(0 <= m.start < m.end <= len(draft.text) for m in draft.mentions or ())
-
-
-def test_public_corpora_match_independent_counts(public_data):
-    semeval = read_drafts((public_data / "semeval2010/TRAIN_FILE.TXT").read_bytes(), "semeval")
-    assert (len(semeval), sum(d.relations[0].label == "Other" for d in semeval)) == (8000, 1410)
-
-    wnut = (public_data / "wnut17/wnut17train.conll").read_text(encoding="utf-8")
-    drafts = read_drafts(wnut, "conll")
-    assert sum(len(d.mentions) for d in drafts) == wnut.count("\tB-")
-    assert sum(len(d.words) for d in drafts) == sum(bool(x.strip()) for x in wnut.split("\n"))
-
-    crossre = (public_data / "crossre/ai-train.json").read_bytes()
-    for draft, line in zip(read_drafts(crossre, "crossre"), crossre.splitlines(), strict=True):
-        fields = json.loads(line)
-        assert len(draft.mentions) == len(fields["ner"])
-        assert len(draft.relations) == len({tuple(link[:5]) for link in fields["relations"]})
+            if None not in (draft.lemmas, draft.pos, draft.heads):
+                add_missing_layers([draft], annotator="none needed", ner=False)
+                assert len(to_row(draft)["token_starts"]) == len(draft.words)

@@ -2,24 +2,31 @@
 
 import logging
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparkfcm.documents.schema import DOCUMENTS
-from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.errors import DocumentError, SparkfcmError, UsageError
 from sparkfcm.extraction.schema import REJECTED
-from sparkfcm.formats.conversion import convert, duplicate_id
-from sparkfcm.formats.options import MAX_REJECTED, IngestOptions
+from sparkfcm.formats.conversion import convert, describe_skipped, duplicate_id
+from sparkfcm.formats.options import MAX_REJECTED, PARQUET, IngestOptions, table_kind
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.stages.inputs import InputFiles, steady_splits
-from sparkfcm.spark.stages.records import file_records, frame_records, read_records
+from sparkfcm.spark.stages.records import (
+    file_records,
+    frame_records,
+    parquet_records,
+    read_records,
+    row_records,
+)
 from sparkfcm.spark.tables.layouts import DOCS, check_batch_name
 from sparkfcm.spark.tables.records import Record
 from sparkfcm.spark.tables.staging import Staged
@@ -28,6 +35,8 @@ from sparkfcm.spark.tables.writer import writing
 
 logger = logging.getLogger(__name__)
 
+_CATALOG = "catalog:"
+_SKIPPED = "skipped "
 _REASONS_SHOWN = 5
 _DEFAULTS = IngestOptions()
 
@@ -43,42 +52,77 @@ class Destination:
         check_batch_name(self.batch)
 
 
+@dataclass(frozen=True)
+class _Source:
+    records: DataFrame
+    # Nothing tells whether the rows of a DataFrame or a catalog table are the same as before.
+    fingerprint: str = field(default_factory=lambda: uuid.uuid4().hex)
+    root: str = ""
+    passed_over: int = 0
+
+
 def ingest_files(
     spark: SparkSession, inputs: Sequence[str], destination: Destination, options: IngestOptions
 ) -> Record:
-    """Read files, folders and globs, and publish their documents as one batch."""
+    """Read files, folders and globs, and publish their documents as one batch.
+
+    With the format `table`, the input may instead be `catalog:NAME`.
+    """
     with explained(), steady_splits(spark):
+        if options.format == "table" and any(name.startswith(_CATALOG) for name in inputs):
+            return _ingest(_catalog_table(spark, inputs), destination, options)
         files = InputFiles.find(spark, inputs)
         logger.info("Reading %s file(s) as %s", f"{files.count:,}", options.format)
-        return _ingest(file_records(files, options), files.fingerprint, destination, options)
+        kind = table_kind(files.paths) if options.format == "table" else None
+        options = options.for_table(kind) if kind else options
+        records = parquet_records(files) if kind == PARQUET else file_records(files, options)
+        source = _Source(records, files.fingerprint, files.root, files.passed_over)
+        return _ingest(source, destination, options)
 
 
 def ingest_frame(
     documents: DataFrame, destination: Destination, options: IngestOptions = _DEFAULTS
 ) -> Record:
     """Publish a DataFrame with `doc_id`, `text` and any other fields of `jsonl` as one batch."""
-    unique = uuid.uuid4().hex  # nothing tells whether a DataFrame's rows are the same as before
     with explained():
-        return _ingest(frame_records(documents), unique, destination, _as_jsonl(options))
+        return _ingest(_Source(frame_records(documents)), destination, options.for_objects())
 
 
 def annotate_frame(documents: DataFrame, options: IngestOptions = _DEFAULTS) -> DataFrame:
     """Such a DataFrame in the documents schema, lazily. A bad document fails the query."""
-    annotate = partial(_annotate, _as_jsonl(options))
+    annotate = partial(_annotate, options.for_objects())
     return frame_records(documents).mapInArrow(annotate, from_arrow_schema(DOCUMENTS))
 
 
-def _as_jsonl(options: IngestOptions) -> IngestOptions:
-    return replace(options, format="jsonl", per_line=False)
+def skipped_counts(counts: Mapping[str, int]) -> dict[str, int]:
+    """What was in the input and is not in the table, from a batch's counts."""
+    return {
+        name.removeprefix(_SKIPPED): count
+        for name, count in sorted(counts.items())
+        if name.startswith(_SKIPPED) and count
+    }
 
 
-def _ingest(
-    records: DataFrame, fingerprint: str, destination: Destination, options: IngestOptions
-) -> Record:
-    batch = destination.batch
+def _catalog_table(spark: SparkSession, inputs: Sequence[str]) -> _Source:
+    if len(inputs) > 1:
+        raise UsageError(f"a catalog table must be the only input, not one of {', '.join(inputs)}")
+    name = inputs[0].removeprefix(_CATALOG)
+    try:
+        return _Source(row_records(spark.table(name), name))
+    except AnalysisException as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise SparkfcmError(f"Cannot read the catalog table {name!r}: {reason}") from None
+
+
+def _ingest(source: _Source, destination: Destination, options: IngestOptions) -> Record:
+    batch, records, fingerprint = destination.batch, source.records, source.fingerprint
     with writing(records.sparkSession, destination.output, DOCS) as writer:
         writer.check_replaceable(batch, fingerprint, replace=destination.replace)
-        staged = writer.stage(records, partial(_produce, options, batch))
+        staged = writer.stage(records, partial(_produce, source.root, options, batch))
+        if source.passed_over:
+            staged.counts[batch][f"{_SKIPPED}empty or hidden files"] = source.passed_over
+        if skipped := skipped_counts(staged.counts[batch]):
+            logger.warning("%s", describe_skipped(skipped))
         _check_rejected(staged, destination, options)
         _check_ids(staged)
         settings = asdict(options)
@@ -86,19 +130,19 @@ def _ingest(
 
 
 def _annotate(options: IngestOptions, inputs: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for documents, errors in convert(read_records(inputs, options), options):
+    for documents, errors, _ in convert(read_records(inputs, "", options), options):
         if errors:
             raise errors[0]
         yield documents
 
 
 def _produce(
-    options: IngestOptions, batch: str, inputs: Iterable[pa.RecordBatch]
+    root: str, options: IngestOptions, batch: str, inputs: Iterable[pa.RecordBatch]
 ) -> Iterator[Rows | Tally]:
-    for documents, errors in convert(read_records(inputs, options), options):
+    for documents, errors, skipped in convert(read_records(inputs, root, options), options):
         yield Rows("documents", batch, documents)
         yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
-        yield Tally(batch, _counts(documents))
+        yield Tally(batch, _counts(documents) | {_SKIPPED + what: n for what, n in skipped.items()})
 
 
 def _counts(documents: pa.RecordBatch) -> dict[str, int]:
@@ -109,6 +153,7 @@ def _counts(documents: pa.RecordBatch) -> dict[str, int]:
         "mentions": len(documents["mentions"].flatten()),
         "relations": len(labels) - labels.null_count,
         "no_relation": labels.null_count,
+        "unlabelled": documents["relations"].null_count,
     }
 
 
@@ -116,7 +161,9 @@ def _check_rejected(staged: Staged, destination: Destination, options: IngestOpt
     counts = staged.counts[destination.batch]
     good, bad = counts["documents"], counts["rejected"]
     if not good and not bad:
-        raise SparkfcmError("The input holds no documents, so nothing was written.")
+        raise SparkfcmError(
+            f"The input holds no documents in --format {options.format}, so nothing was written."
+        )
     if not bad:
         return
     # By length first, so that line 2 comes before line 10.

@@ -1,0 +1,77 @@
+"""Say what a table of documents holds, before you train on it.
+
+example:
+  sparkfcm inspect docs/train
+"""
+
+import argparse
+import json
+from typing import Any
+
+from sparkfcm.commands.console.inputs import add_batch_option, open_documents
+from sparkfcm.commands.console.table import print_table
+from sparkfcm.installed import DEFAULT_PIPELINE
+
+_SECTIONS = {
+    "types": ("type", "mentions"),
+    "labels": ("label", "relations"),
+    "unreachable": ("no candidate pair reaches", "relations"),
+    "domains": ("domain", "documents"),
+    "parse_schemes": ("parse scheme", "documents"),
+    "skipped": ("skipped by ingest", "count"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", metavar="DOCS", help="the output of `ingest`")
+    add(
+        "--vectors",
+        default=DEFAULT_PIPELINE,
+        metavar="V",
+        help="the word vectors whose coverage to report (default: %(default)s)",
+    )
+    add("--json", action="store_true", help="print the report as JSON")
+    add_batch_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    report = _describe_documents(args)
+    if args.json:
+        print(json.dumps(report))
+    else:
+        _print_documents(report)
+
+
+def _describe_documents(args: argparse.Namespace) -> dict[str, Any]:
+    from sparkfcm.evaluation.profile import summarize_profile
+    from sparkfcm.spark.stages.ingest import skipped_counts
+    from sparkfcm.spark.stages.profile import profile_frame
+    from sparkfcm.vectors.sources import load_vectors
+
+    store = open_documents(args.target, args.batch)
+    profile = profile_frame(store.read(), load_vectors(args.vectors))
+    counts = {name: store.count(name) for batch in store.records.values() for name in batch.counts}
+    left_out = {"rejected": store.count("rejected"), "skipped": skipped_counts(counts)}
+    return {"batches": store.batches, **summarize_profile(profile), **left_out}
+
+
+def _print_documents(report: dict[str, Any]) -> None:
+    facts = [
+        (name.replace("_", " "), _shown(name, value))
+        for name, value in report.items()
+        if name not in _SECTIONS and name != "batches"
+    ]
+    print_table(["measure", "value"], facts)
+    for name, header in _SECTIONS.items():
+        if report[name]:
+            print()
+            print_table(header, report[name].items())
+
+
+def _shown(name: str, value: Any) -> str | None:
+    if isinstance(value, list):
+        return " ".join(value)
+    if isinstance(value, float):
+        return f"{value:.1%}" if name.endswith("_share") else f"{value:.1f}"
+    return None if value is None else f"{value:,}"

@@ -1,0 +1,150 @@
+"""CoNLL-U, the format of Universal Dependencies, with mentions as GUM and CorefUD mark them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from conllu.exceptions import ParseException
+from conllu.parser import parse_id_value
+
+from sparkfcm.documents.draft import UNIVERSAL, Draft, Span
+from sparkfcm.documents.schema import ROOT
+from sparkfcm.formats.conllu_entities import Brackets
+from sparkfcm.formats.records import Format, Record, after_blank_lines, cut_before, split_lines
+from sparkfcm.formats.token_spans import add_labels
+
+_NEWDOC = re.compile(r"\s*#\s*newdoc\b")
+_COMMENT = re.compile(r"^ *# *(newdoc id|meta::genre|global\.Entity) *=(.*)", re.MULTILINE)
+_MISSING = "_"
+
+
+class _Row(NamedTuple):
+    down: int  # lines from the start of the record
+    id: int | tuple[int, str, int]  # a word, or a range such as 2-3, or an empty node such as 2.1
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    head: str
+    deprel: str
+    misc: dict[str, str]
+
+
+def split(file: Record) -> Iterable[Record]:
+    """A document runs from one `newdoc` to the next. Before the first, each sentence is one."""
+    lines = split_lines(file.text)
+    firsts = [i for i, line in enumerate(lines) if _NEWDOC.match(line)]
+    firsts += after_blank_lines(lines[: min(firsts, default=len(lines))])
+    records = cut_before(file, lines, firsts)
+    return (record for record in records if any(map(_is_row, record.text.split("\n"))))
+
+
+def parse(record: Record) -> Draft:
+    comments = {name: value.strip() for name, value in _COMMENT.findall(record.text)}
+    blocks = groupby(enumerate(record.text.split("\n")), key=lambda line: bool(line[1].strip()))
+    sentences = [[_row(record, *line) for line in block if _is_row(line[1])] for _, block in blocks]
+    draft = Draft("", "", domain=comments.get("meta::genre"), parse_scheme=UNIVERSAL)
+    draft.tokens, draft.sentences = [], []
+    brackets = Brackets(record, comments.get("global.Entity"))
+    words: list[_Row] = []
+    heads: list[int] = []
+    lines, start = [], 0
+    for rows in filter(None, sentences):
+        sentence = [row for row in rows if isinstance(row.id, int)]
+        heads += _heads(record, sentence, len(words))
+        line, spans = _surface(record, rows, sentence)
+        draft.tokens += [(start + first, start + last) for first, last in spans]
+        draft.sentences.append((start, start + len(line)))
+        lines.append(line)
+        start += len(line) + 1
+        for row in rows:
+            before = len(words)
+            if isinstance(row.id, int):
+                words.append(row)
+            elif row.id[1] == ".":
+                draft.skipped["empty nodes"] += 1
+            brackets.read(row.misc.get("Entity", ""), before, len(words) - 1, row.down)
+    draft.text = "\n".join(lines)
+    draft.doc_id = comments.get("newdoc id") or record.default_id(draft.text)
+    _add_layers(draft, words, heads)
+    if (entities := brackets.finish(draft.skipped)) or "global.Entity" in comments:
+        add_labels(draft, entities, None)
+    return draft
+
+
+def _is_row(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith("#")
+
+
+def _row(record: Record, down: int, line: str) -> _Row:
+    cells = [cell.strip() for cell in line.strip().split("\t" if "\t" in line.strip() else None)]
+    try:
+        number = parse_id_value(cells[0]) if len(cells) == 10 and cells[1] else None
+    except (ParseException, ValueError):
+        number = None
+    if number is None:
+        expected = "expected 10 columns between tabs, a word's number first"
+        raise record.error(f"{expected}, found {len(cells)} in {line[:40]!r}", down)
+    _, form, lemma, upos, xpos, _, head, deprel, _, misc = cells
+    notes = dict(note.partition("=")[::2] for note in misc.split("|"))
+    return _Row(down, number, form, lemma, upos, xpos, head, deprel, notes)
+
+
+def _heads(record: Record, sentence: list[_Row], offset: int) -> Iterator[int]:
+    """The heads that are given, counted from the start of the document."""
+    tokens = {str(n + 1): offset + n for n in range(len(sentence))} | {"0": ROOT}
+    for number, row in enumerate(sentence, 1):
+        if row.id != number:
+            reason = f"expected word {number}, found {row.id}; a blank line ends each sentence"
+            raise record.error(reason, row.down)
+        if row.head in tokens:
+            yield tokens[row.head]
+        elif row.head != _MISSING:
+            raise record.error(f"the head {row.head!r} is no word of the sentence", row.down)
+
+
+def _surface(record: Record, rows: list[_Row], sentence: list[_Row]) -> tuple[str, list[Span]]:
+    """The sentence as it was written, and each word's stretch of it."""
+    text, spans = "", list[Span]()
+    for row in rows:
+        first, kind, last = (row.id, "-", row.id) if isinstance(row.id, int) else row.id
+        if kind == "." or last <= len(spans):
+            continue
+        if first != len(spans) + 1 or last > len(sentence):
+            raise record.error(f"the range {first}-{last} does not precede its words", row.down)
+        forms = [word.form for word in sentence[first - 1 : last]]
+        for piece in _shared_out(row.form, forms):
+            spans.append((len(text), len(text) + len(piece)))
+            text += piece
+        text += " " * (row.misc.get("SpaceAfter") != "No")
+    return text.rstrip(), spans
+
+
+def _shared_out(token: str, forms: list[str]) -> Iterator[str]:
+    """Give each word of a multiword token some of its characters: "dalla" is "da" and "lla"."""
+    if len(token) < len(forms):
+        yield from forms
+        return
+    for later, form in zip(range(len(forms) - 1, 0, -1), forms, strict=False):
+        size = min(len(form), len(token) - later)
+        yield token[:size]
+        token = token[size:]
+    yield token
+
+
+def _add_layers(draft: Draft, words: list[_Row], heads: list[int]) -> None:
+    draft.words = [word.form for word in words]
+    if any(word.lemma != _MISSING for word in words):
+        draft.lemmas = [word.form if word.lemma == _MISSING else word.lemma for word in words]
+    if all(word.upos != _MISSING for word in words):
+        draft.pos = [word.upos for word in words]
+    if any(word.xpos != _MISSING for word in words):
+        draft.tags["xpos"] = [word.xpos for word in words]
+    if len(heads) == len(words):
+        draft.heads, draft.deps = heads, [word.deprel for word in words]
+    elif heads:
+        draft.skipped["partial parses"] += 1
+
+
+FORMAT = Format(parse, split)

@@ -1,0 +1,120 @@
+"""Stanford CoreNLP's JSON output. It has no text, so that is rebuilt from the tokens' offsets."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from sparkfcm.documents.draft import UNIVERSAL, Draft
+from sparkfcm.documents.schema import MAX_CHARACTERS
+from sparkfcm.errors import DocumentError
+from sparkfcm.formats.json_records import Shape, split_json
+from sparkfcm.formats.records import Format, Record
+from sparkfcm.formats.stanford import document_heads, iob2, unescaped, universal_pos
+from sparkfcm.formats.token_spans import Entity, add_labels
+
+
+class _Camel(Shape):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class _Token(_Camel):
+    word: str
+    original_text: str | None = None
+    character_offset_begin: int
+    character_offset_end: int
+    before: str = ""
+    lemma: str = ""
+    pos: str = ""
+    ner: str = ""
+
+
+class _Arc(_Camel):
+    dep: str
+    governor: int
+    dependent: int
+
+
+class _Mention(_Camel):
+    token_begin: int
+    token_end: int
+    ner: str
+
+
+class _Sentence(_Camel):
+    tokens: list[_Token]
+    basic_dependencies: list[_Arc] = Field(default_factory=list)
+    entitymentions: list[_Mention] | None = None
+    openie: list[Any] = Field(default_factory=list)
+    kbp: list[Any] = Field(default_factory=list)
+
+
+class _Document(_Camel):
+    doc_id: str | None = None
+    sentences: list[_Sentence]
+    corefs: dict[str, Any] = Field(default_factory=dict)
+
+
+def parse(record: Record) -> Draft:
+    given = _Document.read(record)
+    sentences = [sentence for sentence in given.sentences if sentence.tokens]
+    draft = _laid_out(sentences)
+    draft.doc_id = given.doc_id or record.default_id(draft.text)
+    _add_parse(draft, sentences)
+    tokens = [token for sentence in sentences for token in sentence.tokens]
+    if all(token.lemma for token in tokens):
+        draft.lemmas = [unescaped(token.lemma) for token in tokens]
+    if all(token.pos for token in tokens):
+        tags = draft.tags["xpos"] = [token.pos for token in tokens]
+        draft.pos = universal_pos(tags, draft.deps or [""] * len(tags)) or list(tags)
+    if all(token.ner for token in tokens):
+        draft.ner = [tag for s in sentences for tag in iob2([token.ner for token in s.tokens])]
+    if any(sentence.entitymentions is not None for sentence in sentences):
+        add_labels(draft, _entities(sentences), None)
+    draft.skipped["predicted triples"] += sum(len(s.openie) + len(s.kbp) for s in sentences)
+    draft.skipped["coreference chains"] += len(given.corefs)
+    return draft
+
+
+def _laid_out(sentences: list[_Sentence]) -> Draft:
+    """Java's offsets count UTF-16 units, so only the gaps between tokens are taken from them."""
+    tokens, bounds, pieces = [], [], []
+    length = given_end = 0
+    for sentence in sentences:
+        for token in sentence.tokens:
+            gap = max(token.character_offset_begin - given_end, 0)
+            if length + gap > MAX_CHARACTERS:
+                raise DocumentError(f"its offsets pass the limit of {MAX_CHARACTERS:,} characters")
+            word = token.original_text or unescaped(token.word)
+            pieces += [token.before if len(token.before) == gap else " " * gap, word]
+            length, given_end = length + gap + len(word), token.character_offset_end
+            tokens.append((length - len(word), length))
+        bounds.append((tokens[-len(sentence.tokens)][0], length))
+    return Draft("", "".join(pieces), tokens=tokens, sentences=bounds)
+
+
+def _add_parse(draft: Draft, sentences: list[_Sentence]) -> None:
+    heads: list[int] = []
+    deps = []
+    for sentence in sentences:
+        arcs = sorted(sentence.basic_dependencies, key=lambda arc: arc.dependent)
+        if [arc.dependent for arc in arcs] != list(range(1, len(sentence.tokens) + 1)):
+            draft.skipped["partial parses"] += any(s.basic_dependencies for s in sentences)
+            return
+        heads += document_heads((arc.governor for arc in arcs), len(heads))
+        deps += [arc.dep for arc in arcs]
+    draft.heads, draft.deps, draft.parse_scheme = heads, deps, UNIVERSAL
+
+
+def _entities(sentences: list[_Sentence]) -> list[Entity]:
+    entities: list[Entity] = []
+    offset = 0
+    for sentence in sentences:
+        for mention in sentence.entitymentions or ():
+            first, last = offset + mention.token_begin, offset + mention.token_end - 1
+            entities.append((first, last, mention.ner))
+        offset += len(sentence.tokens)
+    return entities
+
+
+FORMAT = Format(parse, split_json)

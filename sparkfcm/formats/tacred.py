@@ -1,0 +1,47 @@
+"""TACRED: a JSON array of tokenised sentences, each with one pair, as inclusive token ranges."""
+
+from sparkfcm.documents.draft import UNIVERSAL, Draft
+from sparkfcm.formats.json_records import Shape, split_json
+from sparkfcm.formats.records import Format, Record
+from sparkfcm.formats.stanford import document_heads, iob2, unescaped
+from sparkfcm.formats.token_spans import add_labels
+
+
+class _Example(Shape):
+    id: str | None = None
+    docid: str | None = None
+    token: list[str]
+    relation: str | None = None
+    subj_start: int
+    subj_end: int
+    subj_type: str | None = None
+    obj_start: int
+    obj_end: int
+    obj_type: str | None = None
+    stanford_pos: list[str] | None = None
+    stanford_ner: list[str] | None = None
+    stanford_head: list[int] | None = None
+    stanford_deprel: list[str] | None = None
+
+
+def parse(record: Record) -> Draft:
+    given = _Example.read(record)
+    draft = Draft.from_words("", [list(map(unescaped, given.token))])
+    draft.doc_id = given.id or record.default_id(draft.text)
+    draft.metadata = {"docid": given.docid} if given.docid else {}
+    draft.pos, draft.deps = given.stanford_pos, given.stanford_deprel
+    if given.stanford_ner is not None:
+        draft.ner = iob2(given.stanford_ner)
+    if given.stanford_head is not None:
+        draft.heads, draft.parse_scheme = document_heads(given.stanford_head, 0), UNIVERSAL
+    subject, object_ = (given.subj_start, given.subj_end), (given.obj_start, given.obj_end)
+    add_labels(
+        draft,
+        [(*subject, given.subj_type), (*object_, given.obj_type)],
+        None if given.relation is None else [(*subject, *object_, given.relation)],
+    )
+    draft.labelled_pairs = "listed"
+    return draft
+
+
+FORMAT = Format(parse, split_json)
