@@ -31,10 +31,8 @@ def _prepare(draft: Draft, pipeline: Pipeline) -> Analysis:
     else:
         tokens = span_array(draft.tokens)
         norms = np.zeros(len(tokens), np.uint64)
-    if draft.words is None:
-        draft.words = [draft.text[start:end] for start, end in draft.tokens]
     spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)
-    return Analysis(draft.words, spaces, norms, boundaries.sentence_starts(draft, tokens))
+    return Analysis(draft.spell_words(), spaces, norms, boundaries.sentence_starts(draft, tokens))
 
 
 def _fill(draft: Draft, analysis: Analysis, pipeline: Pipeline, *, ner: bool) -> None:

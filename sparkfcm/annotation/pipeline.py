@@ -27,6 +27,9 @@ _MAX_LEXEMES = 1_000_000
 # spaCy's rules take quadratic time on a run such as "!!!...", so one this long is a single token.
 _LONG_RUN = re.compile(r"(?<!\S)\S{500,}")
 
+# Its rules also take a combining accent for no letter, and leave a full stop after it unsplit.
+_ACCENT = re.compile("[\u0300-\u036f]")
+
 _STRING_ATTRIBUTES = {"lemmas": "LEMMA", "pos": "POS", "xpos": "TAG", "deps": "DEP"}
 
 
@@ -60,11 +63,14 @@ class Pipeline:
 
     def tokenize(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
         """The spans, shape (tokens, 2), and the norms of the tokens that are not whitespace."""
+        accents = [accent.start() for accent in _ACCENT.finditer(text)]
         if isinstance(self._nlp.tokenizer, Tokenizer):  # not so in languages without spaces
-            text = _LONG_RUN.sub(lambda run: "x" * len(run[0]), text)
+            text = _ACCENT.sub("x", _LONG_RUN.sub(lambda run: "x" * len(run[0]), text))
         found = self._nlp.tokenizer(text).to_array([IDX, LENGTH, NORM, IS_SPACE])
         found = found[found[:, 3] == 0]
-        return found[:, :2].astype(np.int64).cumsum(axis=1), found[:, 2]
+        spans, norms = found[:, :2].astype(np.int64).cumsum(axis=1), found[:, 2]
+        norms[spans[:, 0].searchsorted(accents, side="right") - 1] = 0
+        return spans, norms
 
     def analyse(self, analyses: Iterable[Analysis], *, ner: bool) -> None:
         """Fill in each analysis. Memory depends on BATCH_TOKENS, not on a document's length."""

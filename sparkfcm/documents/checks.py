@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from unicodedata import normalize
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def _check_mentions(draft: Draft) -> None:
                 f"{what} spans [{mention.start}, {mention.end}), which holds no text; {_OFFSETS}"
             )
         mention.start, mention.end = start, end
-        mention.type = (mention.type or "").strip() or None
+        mention.type = normalize("NFC", mention.type or "").strip() or None
     [(commonest, count)] = Counter(mention.id for mention in draft.mentions).most_common(1)
     if count > 1:
         raise DocumentError(f"{count} mentions have the id {commonest!r}; give each its own")
@@ -90,7 +91,7 @@ def _check_relations(draft: Draft) -> None:
         for end in (relation.subject, relation.object):
             if end not in ids:
                 raise DocumentError(f"{what} names {end!r}, which is not the id of a mention")
-        relation.label = relation.label and relation.label.strip()
+        relation.label = relation.label and normalize("NFC", relation.label).strip()
         if relation.label == "":
             raise DocumentError(f"{what} has an empty label; use null for no relation")
         if not 0 <= relation.weight <= _LARGEST_WEIGHT:

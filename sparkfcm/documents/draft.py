@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +70,14 @@ class Draft:
         lines = [" ".join(words) for words in sentences if words]
         tokens = _joined_spans([word for words in sentences for word in words])
         return cls(doc_id, "\n".join(lines), tokens=tokens, sentences=_joined_spans(lines))
+
+    def spell_words(self) -> list[str]:
+        """Fill in `words`, with accents composed, as vectors and taggers know them."""
+        if self.words is None:
+            self.words = [self.text[start:end] for start, end in self.tokens or ()]
+        if not self.text.isascii():
+            self.words = [normalize("NFC", word) for word in self.words]
+        return self.words
 
     def string_layers(self) -> dict[str, list[str]]:
         """The token layers of strings that are present, named tag layers included."""

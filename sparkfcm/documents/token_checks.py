@@ -23,8 +23,7 @@ def check_token_layers(draft: Draft) -> None:
     _check_lengths(draft)
     if draft.tokens is None:
         return
-    if draft.words is None:
-        draft.words = [draft.text[start:end] for start, end in draft.tokens]
+    draft.spell_words()
     if draft.heads is not None:
         draft.heads = _checked_heads(draft.heads, draft.deps)
         draft.parse_scheme = draft.parse_scheme or UNKNOWN_SCHEME

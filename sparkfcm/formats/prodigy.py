@@ -39,7 +39,7 @@ def parse(record: Record) -> Draft:
     draft = Draft(record.default_id(task.text), task.text, metadata=as_metadata(task.meta))
     if task.tokens:
         draft.tokens = _located(task.text, task.tokens, "token ")
-    if task.answer not in (None, _ACCEPT):  # `db-in` too takes no answer for "accept"
+    if (task.answer or _ACCEPT).strip().lower() != _ACCEPT:
         draft.skipped["labels of tasks that were not accepted"] += 1
         return draft
     spans = [span for span in task.spans or () if span.answer == _ACCEPT]

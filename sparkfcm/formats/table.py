@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -24,7 +25,8 @@ _HEADER_WITHIN = 10
 def reader(options: IngestOptions) -> Format:
     columns = {name: name for name in FIELDS if name not in options.columns.values()}
     columns |= options.columns
-    split = partial(split_csv, columns.get("text", "text")) if options.delimited else None
+    wanted = (*columns.values(), *options.metadata)
+    split = partial(split_csv, columns.get("text", "text"), wanted) if options.delimited else None
     return Format(partial(parse, columns, options), split)
 
 
@@ -63,15 +65,15 @@ def _no_column(column: str, found: Iterable[str]) -> str:
     return f"has no column {column!r} among {list(found)!s:.200}; see --column OURS=THEIRS"
 
 
-def split_csv(text_column: str, file: Record) -> Iterator[Item]:
+def split_csv(text_column: str, wanted: Iterable[str], file: Record) -> Iterator[Item]:
     csv.field_size_limit(4 * MAX_CHARACTERS)
-    delimiter, above = _find_header(text_column, file)
+    delimiter, padded, above = _find_header(text_column, file)
     yield from [Skipped("lines above a header")] * above
     lines = islice(io.StringIO(file.text, newline=""), above, None)
-    rows = csv.reader(lines, delimiter=delimiter, strict=True)
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     down = above
     try:
-        header = [name.strip() for name in next(rows)]
+        header = _respelled([name.strip() for name in next(rows)], wanted)
         if len(set(filter(None, header))) < len(list(filter(None, header))):
             raise file.error(f"the header names a column twice: {header!s:.200}", above)
         down = above + rows.line_num
@@ -84,24 +86,33 @@ def split_csv(text_column: str, file: Record) -> Iterator[Item]:
         raise file.error(reason, down) from None
 
 
-def _find_header(text_column: str, file: Record) -> tuple[str, int]:
-    """The header's delimiter, and how many lines, such as a title, stand above it."""
+def _find_header(text_column: str, file: Record) -> tuple[str, bool, int]:
+    """The header's delimiter, whether a space follows it, and how many lines stand above."""
     lines = list(islice(io.StringIO(file.text, newline=""), _HEADER_WITHIN))
     delimiters = "\t" if ".tsv" in file.path.lower() else _DELIMITERS
     for above, line in enumerate(lines):
         with suppress(csv.Error):
             cuts = {mark: next(csv.reader([line], delimiter=mark), []) for mark in delimiters}
             delimiter = max(cuts, key=lambda mark: len(cuts[mark]))
-            if text_column in map(str.strip, cuts[delimiter]):
-                return delimiter, above
+            if _bare(text_column) in map(_bare, cuts[delimiter]):
+                padded = 0 < line.count(delimiter) == line.count(f"{delimiter} ")
+                return delimiter, padded, above
     raise file.error(_no_column(text_column, [lines[0].strip()]), 0)
 
 
+def _respelled(header: list[str], wanted: Iterable[str]) -> list[str]:
+    """Lets "Doc ID" stand for doc_id, unless a column has just that name."""
+    absent = {_bare(name): name for name in wanted if name not in header}
+    return [absent.get(_bare(name), name) for name in header]
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def _row_record(file: Record, down: int, header: list[str], row: list[str]) -> Item:
-    if "".join(row[len(header) :]).strip():
-        reason = f"{len(row)} cells under {len(header)} names; quote a cell that holds a delimiter"
-        return file.error(reason, down)
-    cells = dict.fromkeys(header) | {
-        name: cell if cell.strip() else None for name, cell in zip(header, row, strict=False)
-    }
+    if any(header[len(row) :]) or "".join(row[len(header) :]).strip():
+        advice = "quote a cell that holds a delimiter or a line break"
+        return file.error(f"{len(row)} cells under {len(header)} names; {advice}", down)
+    cells = {name: cell if cell.strip() else None for name, cell in zip(header, row, strict=False)}
     return file._replace(line=down + 1, text=json.dumps(cells))

@@ -53,6 +53,12 @@ def test_boundaries_respect_mentions_and_relations():
     assert sentences(row) == [text[:44], "It rained."]
 
 
+def test_accents_may_be_composed_or_not():
+    table = read_documents(["Zo\xeb left the caf\xe9.", "Zoe\u0308 left the cafe\u0301."])
+    composed, decomposed = table.select(LAYERS).to_pylist()
+    assert decomposed == composed
+
+
 def test_a_given_sentence_is_one_tree():
     row = annotated({"text": TEXT, "sentences": [[0, len(TEXT)]]})
     assert (sentences(row), row["heads"].count(-1)) == ([TEXT], 1)

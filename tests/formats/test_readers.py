@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 from drafts import mention_texts, read_drafts, relation_texts
@@ -32,6 +33,15 @@ def test_one_corpus_reads_the_same_from_every_format(name):
     assert mention_texts(draft) == (untyped if name == "semeval" else MENTIONS)
     assert relation_texts(draft) == (None if name in ("conll", "conllu", "corenlp") else RELATIONS)
     assert not +draft.skipped
+
+
+def test_the_manual_has_a_row_and_a_section_for_each_format():
+    page = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+    assert tuple(re.findall(r"^\| \[`(.+?)`\]", page, re.MULTILINE)) == FORMAT_NAMES
+    sections = dict(re.findall(r"^## (\S+)\n(.*?)(?=^## )", page, re.MULTILINE | re.DOTALL))
+    for name in FORMAT_NAMES:
+        for example in re.findall(r"```json\n(.*?)```", sections[name], re.DOTALL):
+            assert read_drafts(example.replace("\n", " "), name)[0].mentions
 
 
 def test_text_is_kept_as_given_whole_or_by_line():
@@ -76,6 +86,12 @@ def test_a_json_array_that_is_cut_short_stops_the_job(cut, cause):
 def test_another_format_is_refused(written, read):
     with pytest.raises(DocumentError):
         read_drafts(SAMPLES[written], read)
+
+
+@pytest.mark.parametrize("name", ["jsonl", "spert", "brat", "conllu", "semeval"])
+def test_labelled_files_do_not_pass_for_raw_text(name):
+    with pytest.raises(DocumentError, match="not with plain text"):
+        read_drafts(SAMPLES[name], "text")
 
 
 @pytest.mark.parametrize("name", FORMAT_NAMES)

@@ -12,6 +12,7 @@ SETTINGS = {"columns": {"doc_id": "id", "text": "body"}, "metadata": ["url"]}
     [
         {"a.csv": 'id,body,url,lang\n007,"One, two;\nthree",x,en\n'},
         {"a.csv": 'Posts;;;\r\n\r\nid; body;url;lang;\r\n;;;\r\n007;"One, two;\nthree";x;en;'},
+        {"a.csv": 'ID, Body, URL, lang\n007, "One, two;\nthree", x, en\n'},
         {"a.jsonl": '{"id": "007", "body": "One, two;\\nthree", "url": "x", "lang": "en"}'},
     ],
 )
@@ -33,6 +34,7 @@ def test_only_a_cell_that_starts_with_a_quote_is_quoted():
     ("content", "cause"),
     [
         ("id,words\n1,a", "a.csv:1: has no column 'body'"),
+        ("id,body,url\n1,a\nb,x", "a.csv:2: 2 cells"),
         ("id,body\n1,a", "has no column 'url'"),
         ('id,body,url\n1,"a\nb",x\n2,a,b,x', "a.csv:4: 4 cells"),
         ('id,body,url\n1,"a,x\n2,b,x', "a.csv:2: broken quoting"),
