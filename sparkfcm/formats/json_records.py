@@ -68,10 +68,10 @@ def as_metadata(given: Mapping[str, Any] | None) -> dict[str, str]:
 def split_json(file: Record) -> Iterator[Record]:
     """The objects of a file: in an array, one on each line, or one after another."""
     text, decoder = file.text, json.JSONDecoder()
-    start = end = down = 0
+    start = end = down = on_line = 0
     while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
-        down += text.count("\n", start, gap.end())
-        start = gap.end()
+        breaks = text.count("\n", start, gap.end())
+        start, down, on_line = gap.end(), down + breaks, 1 if breaks else on_line + 1
         if text[start] != "{":
             found = text[start : start + 40]
             raise file.error(f"expected a JSON object, found {found!r}; check --format", down)
@@ -79,6 +79,8 @@ def split_json(file: Record) -> Iterator[Record]:
             _, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             raise file.error(f"the JSON object that starts here is broken: {error}", down) from None
-        yield file._replace(line=down + 1, text=text[start:end])
+        record = file._replace(line=down + 1, text=text[start:end])
+        # A whole array is often one line. Its seventh object is then at `file:1:7`.
+        yield record if on_line == 1 else record._replace(path=record.source, line=on_line)
     if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
         raise file.error("the JSON array never closes, so the file may be cut short", down)

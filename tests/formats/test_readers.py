@@ -72,6 +72,12 @@ def test_an_undecodable_file_is_one_rejection_only_if_it_is_one_document():
         list(cut_records(files, "", IngestOptions("conll")))
 
 
+def test_objects_that_share_a_line_are_told_apart():
+    file = Content("in", None, b"[{}, {},\n{}, {}, {}]")
+    sources = [record.source for record in cut_records([file], "", IngestOptions("spert"))]
+    assert sources == ["in:1", "in:1:2", "in:2", "in:2:2", "in:2:3"]
+
+
 @pytest.mark.parametrize(("cut", "cause"), [(-1, "never closes"), (-9, "is broken")])
 def test_a_json_array_that_is_cut_short_stops_the_job(cut, cause):
     file = Content("in", None, b"\n" + SAMPLES["spert"]["in.json"][:cut].encode())
