@@ -10,6 +10,7 @@ import json
 import logging
 from typing import Any
 
+from sparkfcm.commands.console.fit import add_fit_options, fit_controls
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
 from sparkfcm.commands.console.table import print_table
 
@@ -27,18 +28,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print the scores as JSON")
     add_batch_option(parser)
+    add_fit_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.evaluator import FOUND, GIVEN
     from sparkfcm.evaluation.metrics import summarize
+    from sparkfcm.extraction.controls import Controls
     from sparkfcm.models.recipe import ENTITIES
     from sparkfcm.spark.stages.evaluate import evaluate_frame
     from sparkfcm.spark.stages.shipping import open_model
 
     store = open_documents(args.documents, args.batch)
     model = open_model(store.spark, args.model)
-    counts = evaluate_frame(store.read(), model, optional_model(args.entities, ENTITIES))
+    entities = optional_model(args.entities, ENTITIES)
+    counts = evaluate_frame(store.read(), model, entities, Controls(**fit_controls(args)))
     scores = {
         name: summarize(counts[name], model.calibration.threshold)
         for name in (GIVEN, FOUND)

@@ -1,18 +1,23 @@
-"""Write the tables of relations and entities for a corpus.
+"""Write the tables of relations and entities for the batches that are new or changed.
 
 examples:
   sparkfcm extract docs/news --entities models/entities --relations models/relations --output tables
-  sparkfcm extract docs/test --relations models/relations --output tables
+  sparkfcm extract docs/news --relations models/v2 --output tables --refresh --prune --json
+  sparkfcm extract docs/news --relations models/v2 --output tables --allow works_for=PERSON,ORG
 """
 
 import argparse
+from typing import TYPE_CHECKING
 
-from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
+from sparkfcm.commands.console.fit import add_fit_options, fit_controls
+from sparkfcm.commands.console.inputs import add_batch_option, optional_model
 from sparkfcm.commands.console.numbers import ranged
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.ingest import share
 from sparkfcm.errors import UsageError
+from sparkfcm.formats.options import MAX_REJECTED
 
-_COUNTS = ("documents", "sentences", "entities", "pairs", "relations", "rejected")
+if TYPE_CHECKING:
+    from sparkfcm.extraction.controls import Controls
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,26 +27,93 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--entities", metavar="MODEL", help="an entity model, to find and classify mentions")
     add("--output", required=True, metavar="TABLES", help="the folder of tables")
     add("--mentions", choices=["ner"], help="where a document lists no mentions, use its NER spans")
+    add_batch_option(parser)
+
+    add = parser.add_argument_group("scheduling").add_argument
+    add("--refresh", action="store_true", help="redo batches made with other models or settings")
+    add("--force", action="store_true", help="redo even the batches that are up to date")
+    add("--prune", action="store_true", help="remove the batches whose documents are gone")
+    add(
+        "--max-rejected",
+        type=share,
+        default=MAX_REJECTED,
+        metavar="SHARE",
+        help="fail a batch if more of its documents than this are unusable (default: %(default)s)",
+    )
+    add("--json", action="store_true", help="print the summary as JSON")
+
+    add = parser.add_argument_group("which relations to keep").add_argument
     add(
         "--min-probability",
-        type=ranged(float, 0, 1),
-        metavar="P",
-        help="default: the model's threshold",
+        action="append",
+        type=probability,
+        metavar="[RELATION=]P",
+        help="for all relations or for one; may be repeated (default: the model's threshold)",
     )
-    add("--force", action="store_true", help="redo the batches that are up to date")
-    add_batch_option(parser)
+    add(
+        "--allow",
+        action="append",
+        type=_allowed_types,
+        metavar="RELATION=SUBJECT,OBJECT",
+        help="keep this relation only between these types; * is any type; may be repeated",
+    )
+    limit = ranged(int, 0)
+    add("--max-token-distance", type=limit, metavar="N", help="tokens between the two mentions")
+    add("--max-dependency-distance", type=limit, metavar="N", help="arcs between their heads")
+    add_fit_options(parser)
+
+
+def probability(text: str) -> tuple[str, float]:
+    """The relation, which is empty for all of them, and its lowest probability."""
+    relation, _, number = text.rpartition("=")
+    return relation.strip(), ranged(float, 0, 1)(number)
+
+
+def _allowed_types(text: str) -> tuple[str, ...]:
+    relation, _, types = text.rpartition("=")
+    names = tuple(name.strip() for name in (relation, *types.split(",")))
+    if len(names) != 3 or not all(names):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like works_for=PERSON,ORG")
+    return names
 
 
 def run(args: argparse.Namespace) -> None:
     if not (args.relations or args.entities):
         raise UsageError("give --relations MODEL, --entities MODEL or both")
-    from sparkfcm.extraction.extractor import Controls
+    controls = _controls(args)
+    from sparkfcm.commands.console.outcome import report
     from sparkfcm.models.recipe import ENTITIES, RELATIONS
+    from sparkfcm.spark.session import get_session
     from sparkfcm.spark.stages.extract import extract_tables
+    from sparkfcm.spark.tables.layouts import DOCS
+    from sparkfcm.spark.tables.store import Store
 
-    documents = open_documents(args.documents, args.batch)
-    models = optional_model(args.relations, RELATIONS), optional_model(args.entities, ENTITIES)
-    controls = Controls(args.mentions == "ner", args.min_probability)
-    records = extract_tables(documents, args.output, *models, controls, force=args.force)
-    rows = [[record.batch, *(record.counts.get(name, 0) for name in _COUNTS)] for record in records]
-    print_table(["batch", *_COUNTS], rows)
+    outcome = extract_tables(
+        Store.open(get_session(), args.documents, DOCS),
+        args.output,
+        optional_model(args.relations, RELATIONS),
+        optional_model(args.entities, ENTITIES),
+        controls,
+        batches=args.batch,
+        force=args.force,
+        refresh=args.refresh,
+        prune=args.prune,
+        max_rejected=args.max_rejected,
+    )
+    report(outcome, as_json=args.json)
+    outcome.raise_failures()
+
+
+def _controls(args: argparse.Namespace) -> "Controls":
+    from sparkfcm.extraction.controls import Controls
+
+    probabilities = dict(args.min_probability or ())
+    return Controls(
+        mentions_from_ner=args.mentions == "ner",
+        min_probability=probabilities.pop("", None),
+        label_probabilities=tuple(probabilities.items()),
+        allowed_types=args.allow or (),
+        max_token_distance=args.max_token_distance,
+        max_dependency_distance=args.max_dependency_distance,
+        **fit_controls(args),
+    )

@@ -1,6 +1,6 @@
 """Query the tables that `extract` wrote.
 
-The tables are relations, entities, rejected and runs.
+The tables are relations, entities, facts, rejected and runs; --documents adds documents.
 
 examples:
   sparkfcm sql tables "SELECT relation, count(*) AS n FROM relations GROUP BY 1 ORDER BY n DESC"
@@ -17,6 +17,7 @@ from sparkfcm.errors import SparkfcmError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tables", metavar="TABLES", help="the output of `extract`")
     parser.add_argument("query", metavar="QUERY", help="one Spark SQL query")
+    parser.add_argument("--documents", metavar="DOCS", help="also query this output of `ingest`")
     parser.add_argument(
         "--format",
         choices=["table", "csv", "json"],
@@ -29,12 +30,13 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.commands.console import rows
     from sparkfcm.spark.session import get_session
     from sparkfcm.spark.tables import query
-    from sparkfcm.spark.tables.layouts import TABLES
+    from sparkfcm.spark.tables.layouts import DOCS, TABLES
     from sparkfcm.spark.tables.store import Store
 
     store = Store.open(get_session(), args.tables, TABLES)
+    documents = Store.open(store.spark, args.documents, DOCS) if args.documents else None
     try:
-        result = query.run_query(store, args.query)
+        result = query.run_query(store, args.query, documents)
         if args.format == "json":
             rows.write_json(query.json_rows(result), sys.stdout)
         else:

@@ -1,29 +1,27 @@
 """Documents in, rows out: the whole of extraction, with no engine."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.corpus import Corpus, Mentions, columns_for
+from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
+from sparkfcm.extraction import guards
+from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.linker import Linker
 from sparkfcm.extraction.mentions import Entities, gather_mentions
 from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
+from sparkfcm.extraction.selection import Selector
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
 from sparkfcm.models.model import Model
 
-
-@dataclass(frozen=True)
-class Controls:
-    """What a user may change at extraction time."""
-
-    mentions_from_ner: bool = False
-    min_probability: float | None = None  # by default, the model's own threshold
+TableRows = tuple[str, pa.RecordBatch]
 
 
 class Extractor:
@@ -33,45 +31,77 @@ class Extractor:
         self, relations: Model | None, entities: Model | None, controls: Controls | None = None
     ) -> None:
         self.controls = controls or Controls()
+        guards.check_models(relations, entities, self.controls)
         self.linker = Linker(relations) if relations else None
         self.tagger = Tagger(entities) if entities else None
         self.layers = layers_needed(relations, entities, self.controls)
+        self._models = [model for model in (relations, entities) if model]
+        self._known_types = guards.known_types(relations)
 
     def extract(
-        self, documents: pa.RecordBatch, counts: Counter[str]
-    ) -> Iterator[tuple[str, pa.RecordBatch]]:
-        """Yield (table, rows), and add to `counts` what was read."""
-        corpus, rejected = sift(documents, self.layers)
-        for faulty, reason in rejected:
-            yield "rejected", rejected_rows(faulty, reason)
-        entities = gather_mentions(corpus, self.tagger, from_ner=self.controls.mentions_from_ner)
-        counts.update(documents=len(corpus), sentences=len(corpus.sentences.values))
-        yield "entities", entity_rows(corpus, entities, self.tagger.model if self.tagger else None)
-        if self.linker:
-            for rows in self._relations(self.linker, corpus, self.arguments(entities), counts):
+        self, documents: pa.RecordBatch, counts: Counter[str], *, partial: bool = False
+    ) -> Iterator[TableRows]:
+        """Yield (table, rows), and add to `counts` what was read. Raise on a mismatch.
+
+        The share of unseen types is judged on all that `counts` holds so far. With `partial`, the
+        caller will add up several parts and give their counts to `guards.check_types` instead.
+        """
+        linker, tagger, controls = self.linker, self.tagger, self.controls
+        guards.check_annotation(documents, self._models, self.layers, controls)
+        finding = tagger is not None or controls.mentions_from_ner
+        guards.check_pairs(documents, linker.model if linker else None, controls, finding=finding)
+        corpus, entities = yield from self._accept(documents)
+        arguments = self.arguments(entities)
+        counts.update(self._count_words(corpus))
+        counts.update(guards.count_types(arguments.types, self._known_types))
+        if not partial:
+            guards.check_types(counts, self._known_types)
+        yield "entities", entity_rows(corpus, entities, tagger.model if tagger else None)
+        if linker:
+            selector = Selector(linker.model, controls)
+            for pairs, scored in linker.score(corpus, arguments):
+                counts["pairs"] += len(pairs.first_mention)
+                chosen = selector.choose(arguments, pairs, scored.guesses, counts)
+                rows = relation_rows(corpus, arguments, pairs, scored, chosen, linker.model)
                 yield "relations", rows
 
     def arguments(self, entities: Entities) -> Mentions:
         """The mentions that form pairs, with the types that the relation model expects."""
-        if self.linker and self.tagger and self.linker.model.recipe.types == mention_types.ENTITIES:
-            return pairable(replace(entities.mentions, types=entities.classes))
-        return pairable(entities.mentions)
+        types = entities.mentions.types
+        if self.linker and self.linker.model.recipe.types == mention_types.ENTITIES:
+            types = entities.classes
+        return pairable(replace(entities.mentions, types=self.controls.rename(types)))
 
-    def _relations(
-        self, linker: Linker, corpus: Corpus, mentions: Mentions, counts: Counter[str]
-    ) -> Iterator[pa.RecordBatch]:
-        model, wanted = linker.model, self.controls.min_probability
-        threshold = model.calibration.threshold if wanted is None else wanted
-        for pairs, scored in linker.score(corpus, mentions):
-            counts["pairs"] += len(pairs.first_mention)
-            chosen = np.flatnonzero(scored.guesses.probability >= threshold)
-            yield relation_rows(corpus, mentions, pairs, scored, chosen, model)
+    def _accept(
+        self, documents: pa.RecordBatch
+    ) -> Generator[TableRows, None, tuple[Corpus, Entities]]:
+        """Yield the rejections, and return the other documents with their mentions."""
+        corpus, rejected = sift(documents, self.layers)
+        for faulty, reason in rejected:
+            yield "rejected", rejected_rows(faulty, reason)
+        entities = gather_mentions(corpus, self.tagger, from_ner=self.controls.mentions_from_ner)
+        crowded = np.bincount(entities.mentions.sentence) > MAX_MENTIONS_PER_SENTENCE
+        if not crowded.any():
+            return corpus, entities
+        unusable = np.isin(range(len(corpus)), corpus.sentences.document[np.flatnonzero(crowded)])
+        reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"
+        yield "rejected", rejected_rows(corpus.batch.filter(unusable), reason)
+        return (yield from self._accept(corpus.batch.filter(~unusable)))
+
+    def _count_words(self, corpus: Corpus) -> dict[str, int]:
+        words = corpus.tokens.word
+        counts = {"documents": len(corpus), "sentences": len(corpus.sentences.values)}
+        for model in [model for model in self._models if model.recipe.needs_vectors][:1]:
+            counts["no_vector"] = len(words) - int(np.count_nonzero(model.vectors.rows_of(words)))
+        return counts | {"words": len(words)}
 
 
 def layers_needed(
     relations: Model | None, entities: Model | None, controls: Controls
 ) -> frozenset[str]:
     layers = frozenset({"ner", "heads"} if controls.mentions_from_ner else ())
+    if controls.max_dependency_distance is not None:
+        layers |= {"heads"}
     return layers.union(*(model.recipe.layers for model in (relations, entities) if model))
 
 
@@ -81,4 +111,4 @@ def columns_needed(
     """The columns of the documents table that `Extractor.extract` reads."""
     makes_mentions = entities is not None or controls.mentions_from_ner
     layers = layers_needed(relations, entities, controls)
-    return [*columns_for(layers, offsets=makes_mentions), "source", "metadata"]
+    return [*columns_for(layers, offsets=makes_mentions), "source", "metadata", "parse_scheme"]

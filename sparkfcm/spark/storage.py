@@ -72,6 +72,10 @@ class Location:
     def size(self) -> int:
         return int(self._files.getFileStatus(self._path).getLen())
 
+    def total_size(self) -> int:
+        """The bytes of all that a folder holds."""
+        return int(self._files.getContentSummary(self._path).getLength())
+
     def modified(self) -> float:
         """Seconds since the epoch, by the file system's own clock."""
         return float(self._files.getFileStatus(self._path).getModificationTime()) / 1000

@@ -64,7 +64,7 @@ def test_empty_tables_and_runs_are_there(cli, tables):
         ("SELEC 1", "Syntax error"),
         ("", "Syntax error"),
         ("SELECT subject FROM relations", "`subject` cannot be resolved"),
-        ("SELECT * FROM relation", "The tables are relations, entities, rejected, runs."),
+        ("SELECT * FROM relation", "The tables are relations, entities, rejected, runs, facts."),
         ("SELECT int(subject_text) FROM relations WHERE subject_start = -2", "cannot be cast"),
         ("INSERT OVERWRITE DIRECTORY '{}' USING csv SELECT 1", "only reads"),
         ("WITH a AS (SELECT 1) INSERT OVERWRITE DIRECTORY '{}' USING csv FROM a", "only reads"),

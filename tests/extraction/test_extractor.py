@@ -51,12 +51,12 @@ def test_ner_spans_stop_at_a_new_name_a_new_type_and_a_new_sentence():
 def test_an_untyped_mention_takes_its_class_and_a_typed_one_keeps_its_type(
     toy_relation_model, toy_entity_model
 ):
-    row = document(RAW["text"], [(0, 1, "FIRM"), (2, 3, None)], ner=RAW["ner"])
-    tables = extract([row], toy_relation_model, toy_entity_model)
+    row = document(RAW["text"], [(0, 1, "PLACE"), (2, 3, None)], ner=RAW["ner"])
+    tables = extract([row], toy_relation_model, toy_entity_model, min_probability=0)
     classes = [(entity["given_type"], entity["entity_class"]) for entity in tables["entities"]]
-    assert classes == [("FIRM", "ORG"), (None, "PERSON")]
+    assert classes == [("PLACE", "ORG"), (None, "PERSON")]
     assert [(r["subject_type"], r["object_type"]) for r in tables["relations"]] == [
-        ("PERSON", "FIRM")
+        ("PERSON", "PLACE")
     ]
 
 

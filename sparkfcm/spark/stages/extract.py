@@ -1,22 +1,49 @@
 """The extraction stage: one `mapInPandas` over the documents, with no shuffle."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache, partial
 
 import pandas as pd
 
-from sparkfcm.extraction.extractor import Controls, Extractor, columns_needed
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.extractor import Extractor, columns_needed
+from sparkfcm.extraction.guards import check_models
+from sparkfcm.formats.options import MAX_REJECTED
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.lists import runs_by
+from sparkfcm.spark.stages import verdicts
 from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
 from sparkfcm.spark.stages.wire import Wire
+from sparkfcm.spark.tables.agenda import CHANGED, CURRENT, NEW, ORPHANED, OUTDATED, compare
 from sparkfcm.spark.tables.layouts import TABLES
 from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.store import Store
 from sparkfcm.spark.tables.stream import Rows, Tally
-from sparkfcm.spark.tables.writer import writing
+from sparkfcm.spark.tables.writer import Writer, writing
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Outcome:
+    """What became of each batch. Each is in one field."""
+
+    extracted: list[Record] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)  # with the reason; old rows are kept
+    current: list[str] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)  # made with other models or settings
+    orphaned: list[str] = field(default_factory=list)  # their documents are gone
+    pruned: list[str] = field(default_factory=list)
+
+    def raise_failures(self) -> None:
+        reasons = [f"Batch {name!r} was not published. {why}" for name, why in self.failed.items()]
+        if reasons:
+            raise SparkfcmError("\n".join(reasons))
 
 
 def extract_tables(
@@ -26,30 +53,50 @@ def extract_tables(
     entities: Model | None,
     controls: Controls,
     *,
+    batches: Sequence[str] | None = None,
     force: bool = False,
-) -> list[Record]:
-    """Extract from the batches that are new or changed, and publish each whole."""
-    spark = documents.spark
-    wire = Wire(["batch", *columns_needed(relations, entities, controls)])
-    shipped = ship_model(spark, relations), ship_model(spark, entities)
+    refresh: bool = False,
+    prune: bool = False,
+    max_rejected: float = MAX_REJECTED,
+) -> Outcome:
+    """Extract from the batches that are due, in shared jobs. One that fails holds up no other.
+
+    Narrow the work with `batches`: a batch that `documents` lacks counts as gone.
+    """
+    check_models(relations, entities, controls)
     models = {role: m.id for role, m in (("relations", relations), ("entities", entities)) if m}
-    with writing(spark, output, TABLES) as writer:
-        done = {record.input_fingerprint for record in writer.records.values() if not force}
-        documents = documents.select(
-            [b for b, r in documents.records.items() if r.content_id not in done]
+    settings = asdict(controls)
+    with writing(documents.spark, output, TABLES) as writer:
+        states = compare(documents.records, writer.records, models, settings)
+        documents.select([name for name in batches or () if name not in states])  # or a misspelling
+
+        def those(*wanted: str) -> list[str]:
+            return [name for name in sorted(set(batches or states)) if states[name] in wanted]
+
+        due = those(NEW, CHANGED, *[OUTDATED] * (refresh or force), *[CURRENT] * force)
+        outcome = Outcome(
+            failed=verdicts.foreseen(documents.select(due), relations, entities, controls),
+            current=[] if force else those(CURRENT),
+            outdated=[] if refresh or force else those(OUTDATED),
+            orphaned=[] if prune else those(ORPHANED),
+            pruned=those(ORPHANED) if prune else [],
         )
-        produce = partial(_produce, wire, *shipped, controls)
-        staged = writer.stage(wire.pack(documents.read()), produce, pandas=True)
-        return [
-            writer.publish(
-                staged,
-                batch,
-                input_fingerprint=record.content_id,
-                settings=asdict(controls),
-                models=models,
-            )
-            for batch, record in documents.records.items()
-        ]
+        pending = documents.select([name for name in due if name not in outcome.failed])
+        if pending.batches:
+            logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(due))
+            staged = _stage(writer, pending, relations, entities, controls)
+            outcome.failed |= verdicts.reached(staged, relations, max_rejected)
+            _carry_rejections(pending, staged)
+            outcome.extracted = [
+                writer.publish(
+                    staged, name, input_fingerprint=r.content_id, settings=settings, models=models
+                )
+                for name, r in pending.records.items()
+                if name not in outcome.failed
+            ]
+        for name in outcome.pruned:
+            writer.remove(name)
+        return outcome
 
 
 @lru_cache(maxsize=1)
@@ -60,6 +107,27 @@ def worker_extractor(
     return Extractor(open_shipped(relations), open_shipped(entities), controls)
 
 
+def _stage(
+    writer: Writer,
+    documents: Store,
+    relations: Model | None,
+    entities: Model | None,
+    controls: Controls,
+) -> Staged:
+    wire = Wire(["batch", *columns_needed(relations, entities, controls)])
+    shipped = ship_model(writer.spark, relations), ship_model(writer.spark, entities)
+    produce = partial(_produce, wire, *shipped, controls)
+    return writer.stage(wire.pack(documents.read()), produce, pandas=True)
+
+
+def _carry_rejections(documents: Store, staged: Staged) -> None:
+    """Show what `ingest` rejected beside what extraction did."""
+    if documents.count("rejected"):
+        staged.add("rejected", documents.read("rejected"))
+        for batch, record in documents.records.items():
+            staged.counts[batch]["rejected"] += record.counts["rejected"]
+
+
 def _produce(
     wire: Wire,
     relations: Shipped | None,
@@ -68,8 +136,15 @@ def _produce(
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[Rows | Tally]:
     extractor = worker_extractor(relations, entities, controls)
+    refused = set()
     for documents, batch in runs_by(map(wire.unpack, frames), "batch"):
+        if batch in refused:
+            continue
         counts: Counter[str] = Counter()
-        for table, rows in extractor.extract(documents, counts):
-            yield Rows(table, batch, rows)
+        try:
+            for table, rows in extractor.extract(documents, counts, partial=True):
+                yield Rows(table, batch, rows)
+        except SparkfcmError as mismatch:
+            refused.add(batch)
+            counts[verdicts.REFUSED + str(mismatch)] = 1
         yield Tally(batch, counts)

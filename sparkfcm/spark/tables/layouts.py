@@ -47,6 +47,8 @@ class Layout:
     written_by: str
     format_version: int
     tables: tuple[Table, ...]
+    merges_files: bool = False
+    """Whether a batch's small files are merged. Those that later jobs share out stay apart."""
 
     @property
     def main(self) -> Table:
@@ -83,6 +85,7 @@ TABLES = Layout(
         Table("rejected", extraction.REJECTED, "rejected"),
         Table("runs", RUNS, "runs"),
     ),
+    merges_files=True,
 )
 
 LAYOUTS = {layout.kind: layout for layout in (DOCS, PAIRS, TABLES)}

@@ -15,22 +15,19 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.tables.frames import setting
 from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.tables.views import register
 
 _PARTITION_BYTES = 8 * 2**20
 """The driver holds one partition of a result at a time, decompressed."""
 
 
-def register(store: Store) -> None:
-    """Make each table a temporary view of its name."""
-    for table in store.layout.tables:
-        store.read(table.name).createOrReplaceTempView(table.name)
-
-
-def run_query(store: Store, query: str) -> DataFrame:
+def run_query(store: Store, query: str, documents: Store | None = None) -> DataFrame:
     """Plan a statement that only reads."""
-    register(store)
+    advice = f" The tables are {', '.join(register(store, documents))}."
+    if documents is None:
+        advice += " --documents DOCS adds documents."
     parser = store.spark._jsparkSession.sessionState().sqlParser()
-    with _query_errors(f" The tables are {', '.join(t.name for t in store.layout.tables)}."):
+    with query_errors(advice):
         parser.parsePlan(query)
         if not _only_reads(parser, query):
             raise SparkfcmError("`sql` only reads. Give a query, or DESCRIBE, EXPLAIN or SHOW.")
@@ -85,7 +82,7 @@ def _by_position(result: DataFrame) -> DataFrame:
 
 def _stream(result: DataFrame) -> Iterator[tuple[str | None, ...]]:
     spark = result.sparkSession
-    with _query_errors():
+    with query_errors():
         with (
             setting(spark, "spark.sql.files.maxPartitionBytes", _PARTITION_BYTES),
             setting(spark, "spark.sql.adaptive.advisoryPartitionSizeInBytes", _PARTITION_BYTES),
@@ -95,7 +92,7 @@ def _stream(result: DataFrame) -> Iterator[tuple[str | None, ...]]:
 
 
 @contextmanager
-def _query_errors(missing_table_advice: str = "") -> Iterator[None]:
+def query_errors(missing_table_advice: str = "") -> Iterator[None]:
     """Keep Spark's own account of a failed query, without the plan and the trace."""
     try:
         with explained():

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -35,6 +36,14 @@ class Record:
         """The main table's schema as it was written, with its metadata."""
         return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.encoded_schema)))
 
+    @property
+    def is_removal(self) -> bool:
+        return not self.content_id
+
+    def removal(self) -> Self:
+        """The record that, once committed, takes this batch out of every table."""
+        return replace(self, content_id="", files={table: [] for table in self.files})
+
     @classmethod
     def load(cls, file: Location) -> Self:
         stored = read_json(file)
@@ -50,6 +59,11 @@ class Record:
             "finished_at": datetime.fromisoformat(self.finished_at),
         }
         return pa.Table.from_pylist([row], RUNS)
+
+
+def as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings as they will be when their record is loaded again."""
+    return dict(json.loads(json.dumps(dict(settings))))
 
 
 def encode_schema(schema: pa.Schema) -> str:

@@ -9,9 +9,14 @@ from pyspark.sql import functions as F
 
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.storage import Location
-from sparkfcm.spark.tables.frames import read_files
+from sparkfcm.spark.tables.frames import read_files, setting
 from sparkfcm.spark.tables.layouts import Layout, Table
-from sparkfcm.spark.tables.stream import Counts, borrowed_columns
+from sparkfcm.spark.tables.stream import Counts, borrowed_columns, write_parquet
+
+_FEW_FILES = 8
+_SMALL_FILE = 4 * 2**20
+_MERGED = 256 * 2**20
+"""The shuffled bytes that go into one merged file. Parquet makes them fewer."""
 
 
 @dataclass
@@ -25,7 +30,7 @@ class Staged:
     """By batch: each table's rows under its name, and the tallies. What is absent counts 0."""
     started: float
     _added: dict[str, list[DataFrame]] = field(default_factory=lambda: defaultdict(list))
-    _projected: dict[str, Location] = field(default_factory=dict)
+    _rewritten: dict[str, dict[str, Location]] = field(default_factory=dict)
 
     def read(self, name: str | None = None) -> DataFrame:
         """The staged rows of a table, with `batch`: to look at before deciding to publish."""
@@ -42,18 +47,36 @@ class Staged:
     def add(self, name: str, rows: DataFrame) -> None:
         """Before publishing, add rows with a `batch` column to a table other than the main one.
 
-        They are not counted: add their number to `counts`.
+        Add their number to `counts` too.
         """
         self._added[name].append(rows)
 
     def final_folder(self, table: Table, batch: str) -> Location:
         """The folder of a batch's finished files, which is missing if there are no rows."""
-        base = self.location / f"table={table.name}"
-        if table != self.layout.main and (self._added[table.name] or base.exists()):
-            if table.name not in self._projected:
-                projected = self.location / uuid.uuid4().hex
-                with explained():
-                    self.read(table.name).write.partitionBy("batch").parquet(projected.uri)
-                self._projected[table.name] = projected
-            base = self._projected[table.name]
-        return base / f"batch={batch}"
+        if table.name not in self._rewritten:
+            self._rewritten[table.name] = self._rewrite(table)
+        return self._rewritten[table.name].get(batch, self._as_staged(table, batch))
+
+    def _as_staged(self, table: Table, batch: str) -> Location:
+        return self.location / f"table={table.name}" / f"batch={batch}"
+
+    def _rewrite(self, table: Table) -> dict[str, Location]:
+        """In one job for all batches, give a lesser table its columns, and merge small files."""
+        filled = [batch for batch, counts in self.counts.items() if counts[table.name]]
+        scattered = [batch for batch in filled if self._is_scattered(table, batch)]
+        batches = scattered if table == self.layout.main else filled
+        if not batches:
+            return {}
+        rows = self.read(table.name).where(F.col("batch").isin(batches))
+        if scattered or self._added[table.name]:
+            rows = rows.hint("rebalance", "batch").sortWithinPartitions("batch", *table.sorted_by)
+        target = self.location / uuid.uuid4().hex
+        advice = setting(self.spark, "spark.sql.adaptive.advisoryPartitionSizeInBytes", _MERGED)
+        with explained(), advice:
+            write_parquet(rows, target, "batch")
+        return {batch: target / f"batch={batch}" for batch in batches}
+
+    def _is_scattered(self, table: Table, batch: str) -> bool:
+        folder = self._as_staged(table, batch)
+        files = len(folder.names()) if self.layout.merges_files else 0
+        return files > _FEW_FILES and folder.total_size() < files * _SMALL_FILE

@@ -66,7 +66,8 @@ class Store:
             # Deleting a batch's folder is a fair way to drop it.
             if f"batch={batch}" in present or not record.files[main.name]
         }
-        return cls(spark, folder, dict(sorted((finished | pending).items())), frozenset(pending))
+        records = {b: r for b, r in sorted((finished | pending).items()) if not r.is_removal}
+        return cls(spark, folder, records, frozenset(pending))
 
     @property
     def layout(self) -> Layout:

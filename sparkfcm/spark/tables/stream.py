@@ -21,6 +21,8 @@ from sparkfcm.spark.tables.pandas_stage import map_in_pandas
 
 _OPEN_FILES = 8
 
+_ROWS_PER_FILE = 4_000_000
+
 _ROW_GROUP_BYTES = 16 * 2**20
 """A row group is the least that a task reads or a filter skips, and text expands a lot."""
 
@@ -95,14 +97,18 @@ def write_stream(
     # With one file open at a time, Spark would first sort every task's rows by folder.
     open_files = 0 if layout.main.sorted_by else _OPEN_FILES
     with setting(spark, "spark.sql.maxConcurrentOutputFileWriters", open_files):
-        writer = stream.write.option("parquet.block.size", _ROW_GROUP_BYTES)
-        writer.partitionBy("table", "batch").parquet(target.uri)
+        write_parquet(stream, target, "table", "batch")
 
     totals: Counts = defaultdict(Counter)
     for counts in tallies.value.values():
         for batch, counter in counts.items():
             totals[batch].update(counter)
     return totals
+
+
+def write_parquet(rows: DataFrame, target: Location, *partitions: str) -> None:
+    sizes = {"parquet.block.size": _ROW_GROUP_BYTES, "maxRecordsPerFile": _ROWS_PER_FILE}
+    rows.write.options(**sizes).partitionBy(*partitions).parquet(target.uri)
 
 
 def _widen(rows: Rows, layout: Layout, schema: pa.Schema) -> pa.Table:

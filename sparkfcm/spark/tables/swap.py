@@ -21,7 +21,12 @@ def swap_in(folder: Folder, staging: Location, record: Record) -> None:
     for table in tables:
         for place in folder.staging_places:
             _bring_in(staged_batch(place, table, batch), folder.batch(table, batch))
-    (folder.pending / f"{batch}.json").replace(folder.finished / f"{batch}.json")
+    pending, finished = folder.pending / f"{batch}.json", folder.finished / f"{batch}.json"
+    if record.is_removal:
+        finished.delete()
+        pending.delete()
+    else:
+        pending.replace(finished)
 
 
 def _bring_in(staged: Location, live: Location) -> None:

@@ -34,7 +34,7 @@ from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables.folder import MARKER, Folder, layout_at, staged_batch
 from sparkfcm.spark.tables.layouts import BOOKKEEPING, Layout, Table, check_batch_name
 from sparkfcm.spark.tables.locks import Recheck, exclusive
-from sparkfcm.spark.tables.records import Record, encode_schema
+from sparkfcm.spark.tables.records import Record, as_json, encode_schema
 from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.store import Store, load_records
 from sparkfcm.spark.tables.stream import Producer, write_stream
@@ -49,6 +49,7 @@ class Writer:
     """The batches published so far, by name."""
     _staging: Location
     _recheck: Recheck
+    _marked: bool = False
 
     def check_replaceable(self, batch: str, input_fingerprint: str, *, replace: bool) -> None:
         """Refuse a bad name, or to lose a batch made from other inputs unless told to."""
@@ -94,7 +95,7 @@ class Writer:
             content_id=content_id,
             input_fingerprint=input_fingerprint,
             models=dict(models or {}),
-            settings=json.loads(json.dumps(dict(settings or {}))),
+            settings=as_json(settings or {}),
             counts=dict.fromkeys(files, 0) | dict(staged.counts[batch]),
             seconds=round(time.monotonic() - staged.started, 3),
             finished_at=datetime.now(UTC).isoformat(),
@@ -106,12 +107,21 @@ class Writer:
             record.files["runs"] = [name := f"part-{content_id}.parquet"]
             run = staged_batch(self._staging, layout.table("runs"), batch) / name
             run.write_bytes(_parquet(record.as_run()))
-        self._recheck()
-        self._mark()
-        record.save(self.folder.pending / f"{batch}.json")
-        swap_in(self.folder, self._staging, record)
+        self._commit(record)
         self.records[batch] = record
         return record
+
+    def remove(self, batch: str) -> None:
+        """Take a batch out of every table, by the same steps that replace one."""
+        self._commit(self.records.pop(batch).removal())
+
+    def _commit(self, record: Record) -> None:
+        self._recheck()
+        if not self._marked:
+            self._mark()
+            self._marked = True
+        record.save(self.folder.pending / f"{record.batch}.json")
+        swap_in(self.folder, self._staging, record)
 
     def _check_ours(self, batch: str) -> None:
         for other in self.records:

@@ -1,0 +1,63 @@
+"""The summary of an extraction, for a person or a scheduler."""
+
+import json
+import logging
+from typing import Any
+
+from sparkfcm.commands.console.rows import visible
+from sparkfcm.commands.console.table import print_table
+from sparkfcm.extraction.guards import unseen_types
+from sparkfcm.spark.stages.extract import Outcome
+from sparkfcm.spark.tables.records import Record
+
+logger = logging.getLogger(__name__)
+
+_SHOWN = (
+    *("documents", "sentences", "words", "no_vector"),
+    *("entities", "pairs", "relations", "rejected"),
+)
+_COUNTS = (*_SHOWN, "ruled_out", "untyped_mentions")
+
+_NOTES = {
+    "outdated": "Made with other models or settings (--refresh redoes them)",
+    "orphaned": "Their documents are gone (--prune removes their rows)",
+    "pruned": "Removed, as their documents are gone",
+}
+
+
+def report(outcome: Outcome, *, as_json: bool) -> None:
+    extracted = list(map(_summary, outcome.extracted))
+    for state, note in _NOTES.items():
+        if batches := getattr(outcome, state):
+            logger.warning("%s: batch %s", note, ", ".join(batches))
+    for summary in extracted:
+        _warn_of_types(summary)
+    if as_json:
+        totals = {name: sum(summary[name] for summary in extracted) for name in _COUNTS}
+        print(json.dumps(totals | vars(outcome) | {"extracted": extracted}))
+    elif extracted:
+        header = ["batch", *_SHOWN]
+        print_table(header, [[summary[name] for name in header] for summary in extracted])
+    elif not (outcome.failed or outcome.pruned):
+        print("Nothing to do: no batch is new or changed.")
+
+
+def _summary(record: Record) -> dict[str, Any]:
+    return {
+        "batch": record.batch,
+        **{name: record.counts.get(name, 0) for name in _COUNTS},
+        "unseen_types": unseen_types(record.counts),
+        "seconds": record.seconds,
+    }
+
+
+def _warn_of_types(summary: dict[str, Any]) -> None:
+    batch = summary["batch"]
+    if unseen := ", ".join(f"{n:,} {name}" for name, n in summary["unseen_types"].items()):
+        logger.warning("Batch %s has types that the model never saw: %s", batch, visible(unseen))
+    if untyped := summary["untyped_mentions"]:
+        logger.warning(
+            "Batch %s has %s mention(s) with no type; --entities MODEL would give them one.",
+            batch,
+            f"{untyped:,}",
+        )

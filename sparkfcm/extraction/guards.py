@@ -1,0 +1,146 @@
+"""Stops extraction where models and documents do not belong together, as it would go poorly."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.documents.schema import OUTSIDE
+from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.extraction.controls import ANY_TYPE, Controls
+from sparkfcm.features.mention_types import ENTITIES, GIVEN
+from sparkfcm.models.model import Model
+
+MAX_UNSEEN = 0.2
+"""The share of mentions whose type the model may never have seen."""
+
+_UNSEEN = "unseen type "
+_NAMES_SHOWN = 20
+
+
+def known_types(model: Model | None) -> frozenset[str]:
+    """The mention types that a relation model learned; none if it does not go by them."""
+    if model is None or model.recipe.types not in (GIVEN, ENTITIES):
+        return frozenset()
+    uses_types = any(template.typed for template in model.recipe.templates)
+    return frozenset(model.manifest["mention_types"] if uses_types else ())
+
+
+def check_models(relations: Model | None, entities: Model | None, controls: Controls) -> None:
+    """Refuse what is wrong whatever the documents."""
+    if relations is None:
+        return
+    if relations.recipe.types == ENTITIES and entities is None:
+        raise SparkfcmError(
+            "The relation model takes its types from an entity model. Give the one that it was "
+            f"trained with ({relations.manifest['entity_model']}) as --entities MODEL."
+        )
+    ruled = [rule[0] for rule in controls.label_probabilities + controls.allowed_types]
+    _require("relation", ruled, relations.classes.labels)
+    if not (known := known_types(relations)):
+        return
+    renamed = dict(controls.type_map)
+    _require("mention type", set(renamed.values()) - {OUTSIDE}, known)
+    allowed = {name for _, *types in controls.allowed_types for name in types}
+    _require("mention type", allowed - {ANY_TYPE}, known)
+    if entities and known.isdisjoint(renamed.get(name, name) for name in entities.classes.labels):
+        raise SparkfcmError(
+            f"The entity model's classes ({_listed(entities.classes.labels)}) are not the types "
+            f"that the relation model knows ({_listed(known)}). Train both on the same types, "
+            "or rename the classes with `extract --type-map OLD=NEW`."
+        )
+
+
+def check_annotation(
+    documents: pa.RecordBatch, models: Iterable[Model], layers: Collection[str], controls: Controls
+) -> None:
+    """Refuse a parse in another scheme, or a layer that all lack; `sift` rejects a stray one."""
+    for layer in LAYERS:
+        if layer in layers and documents[layer].null_count == documents.num_rows:
+            _refuse(
+                documents,
+                documents["words"].is_valid(),
+                f"lacks the layer '{layer}', which is needed. Ingest it again with that layer in "
+                "the input, or with --reparse and without --no-ner to have it added.",
+            )
+    for model in () if controls.any_parse else models:
+        trained = model.manifest["parse_schemes"]
+        if trained and model.recipe.layers & {"heads", "deps"}:
+            schemes = documents["parse_scheme"]
+            for scheme in sorted(set(schemes.unique().drop_null().to_pylist()) - set(trained)):
+                _refuse(
+                    documents,
+                    pc.equal(schemes, scheme),
+                    f"is parsed in the scheme '{scheme}', but the {model.recipe.kind} model was "
+                    f"trained on '{_listed(trained)}'. Ingest both with --reparse. If the labels "
+                    "do agree, give both the same `parse_scheme`, or pass --any-parse.",
+                )
+
+
+def check_pairs(
+    documents: pa.RecordBatch, relations: Model | None, controls: Controls, *, finding: bool
+) -> None:
+    """Keep a model of listed pairs to documents that, like SemEval's, mark a single pair."""
+    if relations and relations.manifest["labelled_pairs"] == "listed" and not controls.all_pairs:
+        _refuse(
+            documents,
+            pc.greater(pc.list_value_length(documents["mentions"]), 2).fill_null(finding),
+            "does not mark one pair of mentions. The relation model was trained on listed pairs "
+            "only, so among all pairs it would find too many relations. Train on data with all "
+            "pairs labelled, or pass --all-pairs to go on.",
+        )
+
+
+def count_types(types: pa.Array, known: Collection[str]) -> Counter[str]:
+    """Count the mentions, and those of each unseen type. Such counts add, for `check_types`."""
+    if not known:
+        return Counter()
+    counted = types.value_counts()
+    return tally_types(dict(zip(*(f.to_pylist() for f in counted.flatten()), strict=True)), known)
+
+
+def tally_types(mentions: Mapping[str | None, int], known: Collection[str]) -> Counter[str]:
+    """As `count_types`, from the number of mentions of each type."""
+    counts: Counter[str] = Counter()
+    for name, number in mentions.items():
+        if name is None:
+            counts["untyped_mentions"] += number
+        elif name != OUTSIDE:
+            counts["typed_mentions"] += number
+            if name not in known:
+                counts[_UNSEEN + name] += number
+    return counts
+
+
+def unseen_types(counts: Mapping[str, int]) -> dict[str, int]:
+    """The number of mentions of each unseen type, the commonest first."""
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return {key.removeprefix(_UNSEEN): n for key, n in ranked if key.startswith(_UNSEEN)}
+
+
+def check_types(counts: Counter[str], known: Collection[str]) -> None:
+    unseen = unseen_types(counts)
+    number, total = sum(unseen.values()), counts["typed_mentions"] + counts["untyped_mentions"]
+    if number > MAX_UNSEEN * total:
+        raise SparkfcmError(
+            f"{number:,} of {total:,} mentions have a type that the model never saw: "
+            f"{_listed(unseen)}. It knows {_listed(known)}. Rename a type with "
+            "--type-map OLD=NEW, or drop it with --type-map OLD=."
+        )
+
+
+def _require(what: str, names: Iterable[str], valid: Collection[str]) -> None:
+    for name in sorted(set(names) - set(valid)):
+        raise UsageError(f"The model has no {what} {name!r}. It has {_listed(valid)}.")
+
+
+def _refuse(documents: pa.RecordBatch, faulty: pa.Array, complaint: str) -> None:
+    for doc_id in documents["doc_id"].filter(faulty)[:1]:
+        raise SparkfcmError(f"Document {doc_id.as_py()!r} {complaint}")
+
+
+def _listed(names: Collection[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(sorted(names)[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)

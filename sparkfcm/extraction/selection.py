@@ -1,0 +1,67 @@
+"""Which scored pairs become rows. The rules are tried only on pairs that are likely enough."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkfcm.documents.corpus import Mentions
+from sparkfcm.extraction.controls import ANY_TYPE, Controls
+from sparkfcm.features.pairs import Pairs
+from sparkfcm.models.model import Model
+from sparkfcm.models.probabilities import Guesses
+from sparkfcm.primitives.lists import integers
+
+
+class Selector:
+    def __init__(self, model: Model, controls: Controls) -> None:
+        self._controls = controls
+        overall, own = controls.min_probability, dict(controls.label_probabilities)
+        overall = model.calibration.threshold if overall is None else overall
+        self._thresholds = np.array([own.get(name or "", overall) for name in model.classes.names])
+        self._types = sorted({name for _, *types in controls.allowed_types for name in types})
+        self._allowed = self._tabulate_allowed(model)
+
+    def choose(
+        self, mentions: Mentions, pairs: Pairs, guesses: Guesses, counts: Counter[str]
+    ) -> np.ndarray:
+        """Number the pairs to keep, and count the likely ones that a rule turns away."""
+        controls = self._controls
+        chosen = np.flatnonzero(guesses.probability >= self._thresholds.min())
+        if controls.label_probabilities:
+            chosen = chosen[guesses.probability[chosen] >= self._thresholds[guesses.label[chosen]]]
+        likely = len(chosen)
+        if controls.max_token_distance is not None:
+            between = pairs.second.start[chosen] - pairs.first.end[chosen]
+            chosen = chosen[between <= controls.max_token_distance]
+        if controls.max_dependency_distance is not None:
+            arcs = pairs.paths.offsets[chosen + 1] - pairs.paths.offsets[chosen] - 1
+            chosen = chosen[arcs <= controls.max_dependency_distance]
+        if controls.allowed_types:
+            first, second = (
+                self._number(mentions.types.take(side[chosen]))
+                for side in (pairs.first_mention, pairs.second_mention)
+            )
+            chosen = chosen[self._allowed[guesses.label[chosen], first, second]]
+        counts["ruled_out"] += likely - len(chosen)
+        return chosen
+
+    def _number(self, types: pa.Array) -> np.ndarray:
+        """Types that no rule names share the last number."""
+        return integers(pc.index_in(types, pa.array(self._types)), null=len(self._types))
+
+    def _tabulate_allowed(self, model: Model) -> np.ndarray:
+        """Shape (classes, types of the first mention, types of the second)."""
+        classes, size = model.classes, len(self._types) + 1
+        allowed = np.ones((len(classes), size, size), np.bool_)
+        for number, name in enumerate(classes.names):
+            rules = [types for relation, *types in self._controls.allowed_types if relation == name]
+            table = np.full((size, size), not rules)
+            for types in rules:
+                cells = (slice(None) if t == ANY_TYPE else self._types.index(t) for t in types)
+                table[tuple(cells)] = True
+            if name in classes.symmetric:
+                table = table | table.T
+            allowed[number] = table.T if classes.reversed[number] else table
+        return allowed

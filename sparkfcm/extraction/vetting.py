@@ -1,0 +1,56 @@
+"""The guards of extraction, for labelled documents that a model is about to be scored on."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkfcm.extraction import guards
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.features.mention_types import GIVEN
+from sparkfcm.models.model import Model
+from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.primitives.lists import booleans, lengths_of, offsets_of
+
+PROVENANCE = ("parse_scheme", "labelled_pairs")
+"""The columns that `Vetter` reads beside those that the models do."""
+
+
+class Vetter:
+    """`model` is of either kind. The `counts` of several vetters add."""
+
+    def __init__(self, model: Model, entities: Model | None, controls: Controls) -> None:
+        self.counts: Counter[str] = Counter()
+        self._controls = controls
+        self._models = [model, entities] if entities else [model]
+        self._relations = model if model.recipe.kind == RELATIONS else None
+        self._known = frozenset(model.classes.labels)
+        if self._relations:
+            self._known = guards.known_types(model if model.recipe.types == GIVEN else None)
+        guards.check_models(self._relations, entities, controls)
+
+    def admit(self, documents: pa.RecordBatch) -> pa.RecordBatch:
+        """Raise on a mismatch, or return the documents with their types renamed."""
+        controls = self._controls
+        layers = {layer for model in self._models for layer in model.recipe.layers}
+        guards.check_annotation(documents, self._models, layers, controls)
+        listed = booleans(pc.equal(documents["labelled_pairs"], "listed"))
+        unlisted = documents.select(["doc_id", "mentions"]).filter(~listed)
+        guards.check_pairs(unlisted, self._relations, controls, finding=False)
+
+        lists = documents["mentions"]
+        mentions = pa.RecordBatch.from_struct_array(lists.flatten())
+        types = controls.rename(mentions["type"])
+        self.counts.update(guards.count_types(types, self._known))
+        renamed = _with_column(mentions, "type", types).to_struct_array()
+        lists = pa.ListArray.from_arrays(
+            offsets_of(lengths_of(lists)), renamed, mask=lists.is_null()
+        )
+        return _with_column(documents, "mentions", lists)
+
+    def check_types(self) -> None:
+        guards.check_types(self.counts, self._known)
+
+
+def _with_column(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatch:
+    return batch.set_column(batch.schema.get_field_index(name), name, values)

@@ -1,0 +1,77 @@
+"""The names that SQL sees: for one session, or in a catalog for every client."""
+
+import re
+
+from sparkfcm.errors import UsageError
+from sparkfcm.spark.tables.layouts import Table
+from sparkfcm.spark.tables.store import Store
+
+_FACTS = """
+WITH ordered AS (
+  SELECT
+    if(symmetric, least(subject_text, object_text), subject_text) AS subject,
+    relation,
+    if(symmetric, greatest(subject_text, object_text), object_text) AS object,
+    batch, doc_id, probability, sentence_text
+  FROM {relations}
+), dated AS (
+  SELECT *, max(batch) OVER (PARTITION BY subject, relation, object, doc_id) AS last_batch
+  FROM ordered
+)
+SELECT
+  subject, relation, object,
+  count(*) AS mentions,
+  count(DISTINCT doc_id) AS documents,
+  max(probability) AS best_probability,
+  max(struct(probability, doc_id, sentence_text)).sentence_text AS example_sentence,
+  max(struct(probability, doc_id, sentence_text)).doc_id AS example_doc_id
+FROM dated
+WHERE batch = last_batch
+GROUP BY subject, relation, object
+"""
+
+
+def register(tables: Store, documents: Store | None = None) -> list[str]:
+    """Make temporary views that hold one whole run of each batch, and return their names."""
+    shown = _public_tables(tables, documents)
+    for store, table in shown:
+        store.read(table.name).createOrReplaceTempView(table.name)
+    tables.spark.sql(f"CREATE OR REPLACE TEMP VIEW facts AS {_FACTS.format(relations='relations')}")
+    return [*(table.name for _, table in shown), "facts"]
+
+
+def register_in_catalog(database: str, tables: Store, documents: Store | None = None) -> list[str]:
+    """Make lasting views in `database`, and return their names.
+
+    A view lists its folder at each query, where a partitioned table would have to be repaired
+    after each new batch.
+    """
+    if not re.fullmatch(r"\w+(\.\w+)?", database, re.ASCII):
+        raise UsageError(f"{database!r} cannot name a database. Use letters, digits and '_'.")
+    quoted = ".".join(f"`{part}`" for part in database.split("."))
+    queries = {
+        table.name: _folder_query(store, table)
+        for store, table in _public_tables(tables, documents)
+    }
+    queries["facts"] = _FACTS.format(relations=f"{quoted}.relations")
+    tables.spark.sql(f"CREATE DATABASE IF NOT EXISTS {quoted}")
+    for name, query in queries.items():
+        tables.spark.sql(f"CREATE OR REPLACE VIEW {quoted}.{name} AS {query}")
+    return [f"{database}.{name}" for name in queries]
+
+
+def catalog_outlives_session(store: Store) -> bool:
+    spark = store.spark
+    in_memory = spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
+    return not in_memory or spark.catalog.currentCatalog() != "spark_catalog"
+
+
+def _public_tables(tables: Store, documents: Store | None) -> list[tuple[Store, Table]]:
+    stores = [tables, documents] if documents else [tables]
+    return [(store, table) for store in stores for table in store.layout.tables if table.is_public]
+
+
+def _folder_query(store: Store, table: Table) -> str:
+    not_a_glob = re.sub(r"[][{}*?\\]", r"\\\g<0>", store.folder.table(table).uri)
+    columns = ", ".join(f"`{name}`" for name in ("batch", *table.schema.names))
+    return f"SELECT {columns} FROM parquet.`{not_a_glob.replace('`', '``')}`"
