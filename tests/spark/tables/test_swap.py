@@ -48,26 +48,32 @@ def seen_plainly(path):
     }
 
 
-@pytest.fixture(scope="module")
-def moments(spark, tmp_path_factory):
-    """The store after each change that replacing a batch makes."""
-    folder = tmp_path_factory.mktemp("moments")
-    tables, copies = folder / "tables", []
-    publish(spark, tables, TABLES, items(OLD))
+def copies_during(tables, action):
+    copies = []
 
     def then_copy(change):
         def changed(*arguments):
             change(*arguments)
-            copies.append(shutil.copytree(tables, folder / str(len(copies))))
+            copies.append(shutil.copytree(tables, tables.parent / str(len(copies))))
 
         return changed
 
-    with writing(spark, tables, TABLES) as writer, pytest.MonkeyPatch.context() as patch:
-        staged = stage(writer, items(NEW))
+    with pytest.MonkeyPatch.context() as patch:
         for name in ("move", "replace", "write_bytes"):
             patch.setattr(Location, name, then_copy(getattr(Location, name)))
-        writer.publish(staged, "b", input_fingerprint="new")
+        action()
     return copies
+
+
+@pytest.fixture(scope="module")
+def moments(spark, tmp_path_factory):
+    """The store after each change that replacing a batch makes."""
+    folder = tmp_path_factory.mktemp("moments")
+    tables = folder / "tables"
+    publish(spark, tables, TABLES, items(OLD))
+    with writing(spark, tables, TABLES) as writer:
+        staged = stage(writer, items(NEW))
+        return copies_during(tables, lambda: writer.publish(staged, "b", input_fingerprint="new"))
 
 
 def test_a_kill_at_any_step_leaves_one_whole_run(spark, moments, tmp_path):
@@ -84,6 +90,17 @@ def test_a_kill_at_any_step_leaves_one_whole_run(spark, moments, tmp_path):
     committed = runs.index(NEW)
     assert committed > 0
     assert runs == [OLD] * committed + [NEW] * (len(runs) - committed)
+
+
+def test_a_kill_while_pruning_leaves_all_of_a_batch_or_none(spark, moments, tmp_path):
+    tables, gone = shutil.copytree(moments[-1], tmp_path / "tables"), {name: [] for name in NEW}
+    with writing(spark, tables, TABLES) as writer:
+        copies = copies_during(tables, lambda: writer.remove("b"))
+    for path in copies:
+        expected = NEW if Store.open(spark, path, TABLES).batches else gone
+        with writing(spark, path, TABLES):
+            assert seen_plainly(path) == expected
+    assert expected == gone
 
 
 def test_a_rename_that_copies_may_stop_half_way(spark, moments, tmp_path):

@@ -73,6 +73,7 @@ def test_tables_from_a_pandas_stage_on_another_file_system(spark, docs, viewfs, 
     with writing(spark, f"{viewfs}/tables", TABLES) as writer:
         staged = stage(writer, items, pandas=True)
         staged.add("rejected", Store.open(spark, docs, DOCS).read("rejected"))
+        staged.counts["007"]["rejected"] += 1
         writer.publish(staged, "007", input_fingerprint="f", models={"relations": "m"})
 
     store = Store.open(spark, f"{viewfs}/tables", TABLES)
