@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.extraction.extractor import Controls
+from sparkfcm.extraction.controls import Controls
 
 CONTROLS = [field.name for field in fields(Controls)]
 
@@ -14,10 +14,12 @@ def make_controls(given: Mapping[str, Any]) -> Controls:
     """None means the default."""
     for name in given.keys() - CONTROLS:
         raise UsageError(f"there is no control {name!r}; the controls are {', '.join(CONTROLS)}")
-    chosen = {name: _hashable(value) for name, value in given.items() if value is not None}
-    if not 0 <= chosen.get("min_probability", 0) <= 1:
-        raise UsageError(f"min_probability is from 0 to 1, not {chosen['min_probability']}")
-    return Controls(**chosen)
+    chosen = {name: value for name, value in given.items() if value is not None}
+    controls = Controls(**chosen)
+    for probability in (controls.min_probability, *dict(controls.label_probabilities).values()):
+        if not 0 <= (probability or 0) <= 1:
+            raise UsageError(f"a probability is from 0 to 1, not {probability}")
+    return controls
 
 
 def require_columns(present: Collection[str], needed: Sequence[str]) -> None:
@@ -26,7 +28,3 @@ def require_columns(present: Collection[str], needed: Sequence[str]) -> None:
             f"these are not documents: they lack the columns {', '.join(missing)}. "
             "Give the output of `ingest` or of TextToDocuments."
         )
-
-
-def _hashable(value: Any) -> Any:
-    return tuple(map(_hashable, value)) if isinstance(value, list | tuple | set) else value

@@ -1,9 +1,9 @@
 """Why a relation was predicted, word by word."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.validation import accept
@@ -11,6 +11,9 @@ from sparkfcm.extraction.extractor import Extractor
 from sparkfcm.extraction.linker import Linker, sentence_shares
 from sparkfcm.extraction.mentions import gather_mentions
 from sparkfcm.extraction.rows import relation_rows
+from sparkfcm.extraction.selection import Selector
+from sparkfcm.models.recipe import ENTITIES
+from sparkfcm.serving.tables import rows_of
 
 
 class Explanation(NamedTuple):
@@ -26,15 +29,16 @@ class Explanation(NamedTuple):
         return "\n".join([claim, *(f"{share:+7.2f}  {word}" for word, share in pairs)])
 
 
-def explain(extractor: Extractor, documents: pa.RecordBatch) -> Iterator[Explanation]:
-    linker: Linker = extractor.linker  # type: ignore[assignment]
-    corpus = accept(documents, extractor.layers)
-    entities = gather_mentions(
-        corpus, extractor.tagger, from_ner=extractor.controls.mentions_from_ner
-    )
-    mentions = extractor.arguments(entities)
+def explain(
+    extractor: Extractor, linker: Linker, documents: pa.RecordBatch, counts: Counter[str]
+) -> Iterator[Explanation]:
+    """Explain the rows that `extractor`, whose linker this is, gives for these documents."""
+    next(rows_of(ENTITIES, extractor, documents, counts))  # All its guards come before these rows.
+    corpus, controls = accept(documents, extractor.layers), extractor.controls
+    entities = gather_mentions(corpus, extractor.tagger, from_ner=controls.mentions_from_ner)
+    mentions, selector = extractor.arguments(entities), Selector(linker.model, controls)
     for pairs, scored in linker.score(corpus, mentions):
-        chosen = np.flatnonzero(scored.guesses.probability >= linker.model.calibration.threshold)
+        chosen = selector.choose(mentions, pairs, scored.guesses, counts)
         rows = relation_rows(corpus, mentions, pairs, scored, chosen, linker.model).to_pylist()
         offsets, shares = sentence_shares(pairs, scored, chosen)
         for i, first_word in enumerate(pairs.first.sentence_start[chosen]):

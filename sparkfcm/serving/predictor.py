@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,8 @@ import pyarrow as pa
 
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.extraction.extractor import Controls, Extractor, columns_needed
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.extractor import Extractor, columns_needed
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import DEFAULT_ANNOTATOR, IngestOptions
 from sparkfcm.models.model import Model
@@ -26,6 +28,7 @@ Documents: TypeAlias = Document | Iterable[Document] | pa.RecordBatch | pa.Table
 Mentions = Sequence[Mapping[str, Any] | Sequence[Any]]
 
 _DOCUMENTS_AT_ONCE = 4_096
+_NO_RELATIONS = "this is an entity model: call `entities`, or load a relation model"
 _ONE_THREAD_IN_SPACY = threading.Lock()
 
 
@@ -64,7 +67,8 @@ class Predictor:
 
     def relations(self, documents: Documents, mentions: Mentions | None = None) -> pa.Table:
         """The rows that `extract` would write to `relations`."""
-        self._require_relation_model()
+        if self._setup[0] is None:
+            raise UsageError(_NO_RELATIONS)
         return self._table(RELATIONS, documents, mentions)
 
     def entities(self, documents: Documents, mentions: Mentions | None = None) -> pa.Table:
@@ -73,15 +77,16 @@ class Predictor:
 
     def explain(self, documents: Documents, mentions: Mentions | None = None) -> list[Explanation]:
         """One explanation for each row of `relations`."""
-        self._require_relation_model()
-        batches = self._batches(documents, mentions)
+        batches, counts = self._batches(documents, mentions), Counter[str]()
         with self._extractor() as extractor:
-            return [found for batch in batches for found in explain(extractor, batch)]
+            if (linker := extractor.linker) is None:
+                raise UsageError(_NO_RELATIONS)
+            return [one for batch in batches for one in explain(extractor, linker, batch, counts)]
 
     def _table(self, name: str, documents: Documents, mentions: Mentions | None) -> pa.Table:
-        batches = self._batches(documents, mentions)
+        batches, counts = self._batches(documents, mentions), Counter[str]()
         with self._extractor() as extractor:
-            parts = [rows for batch in batches for rows in rows_of(name, extractor, batch)]
+            parts = [rows for batch in batches for rows in rows_of(name, extractor, batch, counts)]
         return pa.Table.from_batches(parts, SCHEMAS[name])
 
     def _batches(self, documents: Documents, mentions: Mentions | None) -> list[pa.RecordBatch]:
@@ -114,10 +119,6 @@ class Predictor:
             extractor = Extractor(*self._setup)
         yield extractor
         self._idle.put(extractor)
-
-    def _require_relation_model(self) -> None:
-        if self._setup[0] is None:
-            raise UsageError("this is an entity model: call `entities`, or load a relation model")
 
 
 def _open(path: str | os.PathLike[str], kind: str | None) -> Model:

@@ -1,5 +1,6 @@
 """Extraction as DataFrames and functions see it: one table, and no files written."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +9,9 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkfcm.extraction.extractor import Controls, Extractor, columns_needed
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.extractor import columns_needed
+from sparkfcm.extraction.guards import check_models
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
 from sparkfcm.primitives.lists import runs_by
@@ -39,7 +42,7 @@ class Extraction:
         entities: Model | None,
         controls: Controls,
     ) -> Self:
-        Extractor(relations, entities, controls)  # refuses a mismatch now, and not in a task
+        check_models(relations, entities, controls)
         columns = columns_needed(relations, entities, controls)
         return cls(ship_model(spark, relations), ship_model(spark, entities), controls, columns)
 
@@ -47,10 +50,10 @@ class Extraction:
     def table(self) -> str:
         return RELATIONS if self.relations else ENTITIES
 
-    def rows(self, documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    def rows(self, documents: pa.RecordBatch, counts: Counter[str]) -> Iterator[pa.RecordBatch]:
         """On an executor."""
         extractor = worker_extractor(self.relations, self.entities, self.controls)
-        return rows_of(self.table, extractor, documents)
+        return rows_of(self.table, extractor, documents, counts)
 
     def frame(self, documents: DataFrame) -> DataFrame:
         """The table, with `batch` first if the documents have one."""
@@ -60,12 +63,15 @@ class Extraction:
         schema = pa.schema([_BATCH] * batched + list(SCHEMAS[self.table]))
 
         def extract(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
-            for unpacked in map(wire.unpack, frames):
-                yield from self._rows_by_batch(unpacked) if batched else self.rows(unpacked)
+            rows, counts = self._rows_by_batch if batched else self.rows, Counter[str]()
+            for frame in frames:
+                yield from rows(wire.unpack(frame), counts)
 
         return map_in_pandas(wire.pack(documents), extract, schema)
 
-    def _rows_by_batch(self, documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    def _rows_by_batch(
+        self, documents: pa.RecordBatch, counts: Counter[str]
+    ) -> Iterator[pa.RecordBatch]:
         for run, name in runs_by([documents], _BATCH.name):
-            for rows in self.rows(run):
+            for rows in self.rows(run, counts):
                 yield rows.add_column(0, _BATCH, pa.repeat(pa.scalar(name, _BATCH.type), len(rows)))

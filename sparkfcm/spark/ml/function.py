@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, cast
@@ -72,12 +73,12 @@ def _rows_by_document(
     extraction: Extraction, documents: pa.RecordBatch
 ) -> Iterator[list[dict[str, Any]]]:
     """Rows find their document by its id. Ids may repeat, so take a run of distinct ones a time."""
-    ids, start = documents["doc_id"].to_pylist(), 0
+    ids, start, counts = documents["doc_id"].to_pylist(), 0, Counter[str]()
     while start < len(ids):
         found: dict[str, list[dict[str, Any]]] = {}
         while (end := start + len(found)) < len(ids) and ids[end] not in found:
             found[ids[end]] = []
-        for rows in extraction.rows(documents[start:end]):
+        for rows in extraction.rows(documents[start:end], counts):
             for row in rows.to_pylist(maps_as_pydicts="lossy"):
                 found[row["doc_id"]].append(row)
         yield from found.values()

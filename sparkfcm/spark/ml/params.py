@@ -7,7 +7,7 @@ from typing import Any, Self
 from pyspark.ml.param import Param, Params, TypeConverters
 
 from sparkfcm.errors import UsageError
-from sparkfcm.extraction.extractor import Controls
+from sparkfcm.extraction.controls import Controls
 from sparkfcm.serving.arguments import CONTROLS, make_controls
 
 Converter = Callable[[Any], Any]
