@@ -9,6 +9,9 @@ from sparkfcm.errors import SparkfcmError
 
 DEFAULT_PIPELINE = "en_core_web_lg"
 
+HOROVOD_BUILD = "0.28.1+iface"
+"""The release, and a label for the line that `install/build-horovod.sh` mends in it."""
+
 
 def torch_version() -> str | None:
     return version("torch") if any(distributions(name="torch")) else None

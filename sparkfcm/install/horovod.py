@@ -1,19 +1,22 @@
 """CPU torch, and Horovod built against it. The wheel is built once a user, Python and torch."""
 
+import logging
 import os
 import shutil
 import sys
 import sysconfig
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 from sparkfcm.cache import cache_folder
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.install.prerequisites import require_compiler
-from sparkfcm.install.steps import pip_install, run_quietly, step
-from sparkfcm.installed import torch_version
+from sparkfcm.install.steps import pip_install, run_quietly
+from sparkfcm.installed import HOROVOD_BUILD, has_horovod, torch_version
 
-HOROVOD = "horovod==0.28.1"
+logger = logging.getLogger(__name__)
+
 TORCH = "torch==2.13.0"
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
@@ -32,13 +35,17 @@ def install_torch() -> None:
         pip_install(f"{TORCH}+cpu", "--extra-index-url", TORCH_CPU_INDEX)
 
 
+def has_our_horovod() -> bool:
+    return has_horovod() and version("horovod") == HOROVOD_BUILD
+
+
 def install_horovod() -> None:
     pip_install(*_HOROVOD_NEEDS)
     folder = cache_folder(
-        f"{HOROVOD.replace('==', '/')}/torch-{torch_version()}-{sysconfig.get_config_var('SOABI')}"
+        f"horovod/{HOROVOD_BUILD}/torch-{torch_version()}-{sysconfig.get_config_var('SOABI')}"
     )
     wheel = next(folder.glob("*.whl"), None) or _build_wheel(folder)
-    pip_install("--no-deps", "--ignore-installed", str(wheel))
+    pip_install("--no-deps", "--force-reinstall", str(wheel))
     run_quietly([sys.executable, "-c", "import horovod.torch as hvd; assert hvd.gloo_built()"])
 
 
@@ -47,12 +54,10 @@ def _build_wheel(folder: Path) -> Path:
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
     pip_install("setuptools", "wheel", *([] if shutil.which("cmake", path=path) else ["cmake"]))
     jobs = min(os.cpu_count() or 1, _MOST_COMPILERS)
-    with (
-        step("Compiling Horovod, which takes a few minutes, once"),
-        tempfile.TemporaryDirectory(dir=folder) as staging,
-    ):
+    logger.info("  compiling it takes a few minutes, once")
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
         run_quietly(
-            ["sh", str(Path(__file__).with_name("build-horovod.sh")), HOROVOD, staging],
+            ["sh", str(Path(__file__).with_name("build-horovod.sh")), HOROVOD_BUILD, staging],
             {"PATH": path, "PYTHON": sys.executable, "MAKEFLAGS": f"-j{jobs}"},
         )
         [wheel] = Path(staging).glob("*.whl")

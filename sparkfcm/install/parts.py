@@ -1,13 +1,13 @@
 """The parts that set-up installs, in order, each with the way to tell that it is there."""
 
 from sparkfcm import installed
-from sparkfcm.install.horovod import install_horovod, install_torch
+from sparkfcm.install.horovod import has_our_horovod, install_horovod, install_torch
 from sparkfcm.install.pipeline import install_pipeline
 from sparkfcm.install.steps import installing, is_unfinished
 
 PARTS = [
     ("CPU torch", installed.torch_version, install_torch),
-    ("Horovod", installed.has_horovod, install_horovod),
+    ("Horovod", has_our_horovod, install_horovod),
     (f"spaCy's {installed.DEFAULT_PIPELINE}", installed.has_pipeline, install_pipeline),
 ]
 

@@ -1,8 +1,16 @@
-"""The toy corpus as an input file that needs no parsing."""
+"""The toy corpus as input files that need no spaCy."""
 
 import json
 
-from builders import toy_documents
+import numpy as np
+from builders import WORDS, toy_documents
+
+
+def write_toy_vectors(path):
+    rows = np.random.default_rng(0).normal(size=(len(WORDS), 20)).round(3).astype(str)
+    path.write_text(
+        "".join(f"{word} {' '.join(row)}\n" for word, row in zip(WORDS, rows, strict=True))
+    )
 
 
 def write_toy_jsonl(path):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
+from cluster.corpus import write_toy_jsonl, write_toy_vectors
 from sparkfcm.cache import cache_folder
 from sparkfcm.spark.jvm import launch_environment
 
@@ -44,8 +45,9 @@ class Cluster:
         self.driver_cache = folder / "driver" / "cache"
         self.driver_cache.mkdir(parents=True)
         self.shared.mkdir()
-        for name in ("kernels", "vectors"):
-            (self.driver_cache / name).symlink_to(cache_folder(name))
+        (self.driver_cache / "kernels").symlink_to(cache_folder("kernels"))
+        write_toy_jsonl(self.shared / "toy.jsonl")
+        write_toy_vectors(folder / "driver" / "vectors.txt")  # in the driver's working folder
         self._hosts, self._running = hosts, ExitStack()
 
     def __enter__(self):

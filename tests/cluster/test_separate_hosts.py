@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from cluster.corpus import write_toy_jsonl
 from cluster.namespaces import separate_hosts
 from cluster.standalone import CHECKOUT, STORAGE, Cluster
 from sparkfcm.cache import cache_folder
@@ -24,14 +23,14 @@ def cluster(tmp_path):
     (tmp_path / "spark").mkdir()
     with separate_hosts(tmp_path / "spark", hidden) as hosts, Cluster(tmp_path, hosts) as started:
         yield started
-    shutil.rmtree(tmp_path)  # Each unpacked archive takes gigabytes.
+    for copy in [tmp_path / "driver", *tmp_path.glob("worker-*/app-*/*/environment*")]:
+        shutil.rmtree(copy, ignore_errors=True)  # Each takes gigabytes.
 
 
 def test_from_raw_text_to_tables_with_a_packed_environment(cluster, capsys):
     archive = cluster.folder / "driver" / "environment.tar.gz"
     assert main(["pack", "--output", str(archive), "--compression", "0"]) == 0
     options = shlex.split(capsys.readouterr().out)
-    write_toy_jsonl(cluster.shared / "toy.jsonl")
     mentions = [{"start": 0, "end": 3, "type": "PERSON"}, {"start": 11, "end": 15, "type": "ORG"}]
     raw = {"doc_id": "raw", "text": "Ada joined Acme last week.", "mentions": mentions}
     (cluster.shared / "raw.jsonl").write_text(json.dumps(raw))
@@ -39,7 +38,7 @@ def test_from_raw_text_to_tables_with_a_packed_environment(cluster, capsys):
         doctor
         ingest {STORAGE}/toy.jsonl --format jsonl --reparse --output {STORAGE}/train
         ingest {STORAGE}/raw.jsonl --format jsonl --output {STORAGE}/corpus
-        train relations {STORAGE}/train --workers 2 --output model
+        train relations {STORAGE}/train --workers 2 --vectors vectors.txt --epochs 5 --output model
         extract {STORAGE}/corpus --relations model --output {STORAGE}/tables
         sql {STORAGE}/tables "SELECT subject_text, relation FROM relations" --format csv
     """

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from cluster.corpus import write_toy_jsonl
 from cluster.standalone import STORAGE, Cluster, Host, kill_tree
 
 pytestmark = pytest.mark.spark
@@ -24,7 +23,6 @@ def cluster(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(cluster):
     """Runs a job in an application that has ingested `DOCS`."""
-    write_toy_jsonl(cluster.shared / "toy.jsonl")
     with cluster.application() as run_job:
         done = run_job("ingest", f"{STORAGE}/toy.jsonl", "--format", "jsonl", "--output", DOCS)
         assert done.status == 0, done.output
@@ -39,17 +37,9 @@ def undisturbed(run):
 
 def training(name, workers=2):
     # Enough epochs that training is still under way when a kill lands.
-    epochs = ["--epochs", 40, "--patience", 40, "--no-refit", "--json"]
-    return [
-        "train",
-        "relations",
-        DOCS,
-        "--output",
-        f"{STORAGE}/{name}",
-        "--workers",
-        workers,
-        *epochs,
-    ]
+    epochs = ["--epochs", 60, "--patience", 60, "--no-refit"]
+    options = ["--workers", workers, "--vectors", "vectors.txt", "--json", *epochs]
+    return ["train", "relations", DOCS, "--output", f"{STORAGE}/{name}", *options]
 
 
 def model_id(done):

@@ -27,6 +27,11 @@ def test_each_difference_names_its_fix(driver):
     assert all("sparkfcm pack" in message for message in found.values())
 
 
+def test_the_stock_build_of_horovod_is_not_enough(driver):
+    stock = driver | {"versions": driver["versions"] | {"horovod": "0.28.1"}}
+    assert "wrong network interface" in failures(stock, driver)["horovod"]
+
+
 def test_the_driver_is_sent_to_setup(driver):
     broken = driver | {"horovod": "no library"}
     assert failures(broken, broken)["horovod"].endswith("run `sparkfcm setup`")

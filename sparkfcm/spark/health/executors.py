@@ -11,7 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.installed import DEFAULT_PIPELINE, HOROVOD_BUILD
 from sparkfcm.spark.barrier.slots import allocates_dynamically
 from sparkfcm.spark.health import probe as probe_module
 from sparkfcm.spark.health.probe import LIBRARIES, probe
@@ -22,7 +22,7 @@ SHIP_IT = (
     "run `sparkfcm pack --output environment.tar.gz`, and submit with "
     "--archives environment.tar.gz#environment --conf spark.pyspark.python=./environment/bin/python"
 )
-_DISTRIBUTIONS = (*LIBRARIES, "spacy", DEFAULT_PIPELINE)
+_DISTRIBUTIONS = (*LIBRARIES, "spacy", DEFAULT_PIPELINE, "horovod")
 _NO_PYTHON = r"Cannot run program.*|Python in worker has different version.*?(?=, PySpark|$)"
 
 
@@ -73,8 +73,10 @@ def examine(place: str, facts: Facts, driver: Facts) -> Iterator[Finding]:
     yield _versions(place, "spacy", ("spacy", DEFAULT_PIPELINE), facts, driver, fix)
     if fault := facts["horovod"]:
         yield Finding(place, "horovod", f"Horovod does not load ({fault})", fix)
+    elif (build := facts["versions"].get("horovod")) != HOROVOD_BUILD:
+        yield Finding(place, "horovod", f"Horovod {build} may use the wrong network interface", fix)
     else:
-        yield Finding(place, "horovod", "the native library loads, with Gloo")
+        yield Finding(place, "horovod", f"{build}: the native library loads, with Gloo")
     if facts["source"]:
         yield _cache(place, facts)
 
