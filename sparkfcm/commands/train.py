@@ -34,6 +34,7 @@ _SGD_OPTIONS = {
     "--dropout": (_DROPOUT, "the share of sparse features hidden in a step"),
     "--vector-dropout": (_DROPOUT, "the share of the vectors' dimensions"),
     "--type-dropout": (_DROPOUT, "the share of mentions' types"),
+    "--tying": (ranged(float, 0, 1), "how much a label's two directions share"),
     "--averaging": (_DROPOUT, "the weight of earlier epochs in the model"),
 }
 
@@ -98,7 +99,11 @@ def _add_kind(kinds: Any, kind: str, summary: str, source: str) -> argparse.Argu
         metavar="TEMPLATE",
         help="leave a template out; may be repeated",
     )
-    add("--fine-tune", action="store_true", help="also learn the vectors of the training words")
+    add(
+        "--fine-tune",
+        action=argparse.BooleanOptionalAction,
+        help="also learn the vectors of the training words (default: only for hybrid)",
+    )
     add("--json", action="store_true", help="print the summary as JSON")
 
     add = parser.add_argument_group("SGD", "docs/training.md gives the defaults").add_argument

@@ -45,7 +45,8 @@ def calibrate(held_out: HeldOut) -> Fit:
     smooth = nearness @ f1 / nearness.sum(axis=1)
     # Among equals prefer half the best F1, which is ideal for calibrated probabilities.
     best = np.argmax(smooth - 0.01 * np.abs(_THRESHOLDS - smooth.max() / 2))
-    return Fit(Calibration(sharpness, bias, float(_THRESHOLDS[best])), float(f1[best]), loss)
+    threshold = float(_THRESHOLDS[best]) if f1.any() else Calibration().threshold
+    return Fit(Calibration(sharpness, bias, threshold), float(f1[best]), loss)
 
 
 def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:

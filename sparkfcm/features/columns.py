@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 FEATURE_BITS = 30
 NO_TOKEN = -1
+FIRST, SECOND = 0, 1
 
 SPARSE_COLUMN = pa.list_(pa.int32())
 WORD_COLUMN = pa.list_(pa.struct([("role", pa.int32()), ("word", pa.int64())]))
@@ -40,9 +41,27 @@ def emit(
     out: Output, candidate: int, token: int, name: int, a: int = 0, b: int = 0, c: int = 0
 ) -> None:
     """Give `candidate` the feature `name(a, b, c)`, about `token`. Candidates come in order."""
+    emit_for(out, candidate, FIRST, token, name, a, b, c)
+
+
+@inline
+def emit_for(
+    out: Output,
+    candidate: int,
+    side: int,
+    token: int,
+    name: int,
+    a: int = 0,
+    b: int = 0,
+    c: int = 0,
+) -> None:
+    """`emit` a feature as the FIRST or the SECOND mention of a pair sees it.
+
+    The side is the feature's lowest bit, by which training ties it to its mirror image.
+    """
     position = out.size[0]
     if position < len(out.features):
-        out.features[position] = top_bits(mix(name, a, b, c), FEATURE_BITS)
+        out.features[position] = top_bits(mix(name, a, b, c), FEATURE_BITS - 1) << 1 | side
         out.tokens[position] = token
     out.size[0] = out.offsets[candidate + 1] = position + 1
 

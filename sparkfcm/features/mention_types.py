@@ -35,7 +35,7 @@ class MentionTypes:
         if self._source == NER:
             return ner
         rows = look_up(self._index, word)
-        for fallback in (word & LOWER_CASE, lemma):
+        for fallback in (word & LOWER_CASE, lemma)[: 1 + (self._source == WORDNET)]:
             rows = np.where(rows, rows, look_up(self._index, fallback))
         return self._types[rows]
 

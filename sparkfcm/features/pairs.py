@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.documents.corpus import Mentions, Spans, Tokens
+from sparkfcm.features.lists import Lists, find_lists
 from sparkfcm.features.paths import Paths, find_paths
 from sparkfcm.primitives.kernel import kernel
 
@@ -22,6 +23,7 @@ class Pairs(NamedTuple):
     first_mention: np.ndarray
     second_mention: np.ndarray
     paths: Paths
+    lists: Lists  # by mention, not by pair
 
 
 def pair_blocks(
@@ -31,19 +33,15 @@ def pair_blocks(
     order = np.argsort(mentions.sentence, kind="stable").astype(np.int32)
     spans = mentions.spans.take(order)
     reach = len(order) if max_between is None else max_between + 1
-    cursor = np.array([0, 1])
+    cursor, lists = np.array([0, 1]), find_lists(tokens, mentions.spans)
     while True:
         first, second = np.empty((2, BLOCK_PAIRS), np.int32)
         count = _next_pairs(spans, reach, cursor, first, second)
         if count == 0:
             return
-        yield make_pairs(tokens, mentions, order[first[:count]], order[second[:count]])
-
-
-def make_pairs(tokens: Tokens, mentions: Mentions, first: np.ndarray, second: np.ndarray) -> Pairs:
-    """Pair the mentions numbered `first` with those numbered `second`."""
-    one, other = mentions.spans.take(first), mentions.spans.take(second)
-    return Pairs(one, other, first, second, find_paths(tokens, one.head, other.head))
+        first, second = order[first[:count]], order[second[:count]]
+        one, other = mentions.spans.take(first), mentions.spans.take(second)
+        yield Pairs(one, other, first, second, find_paths(tokens, one.head, other.head), lists)
 
 
 @kernel

@@ -6,10 +6,11 @@ import numpy as np
 
 from sparkfcm.documents.corpus import Tokens
 from sparkfcm.documents.schema import ROOT
-from sparkfcm.primitives.hashing import mix
+from sparkfcm.primitives.hashing import mix, symbol
 from sparkfcm.primitives.kernel import inline, kernel
 
 UP, DOWN, ACROSS = 1, 2, 3
+_BETWEEN_EQUALS = (symbol("conj"), symbol("appos"))
 
 
 class Paths(NamedTuple):
@@ -35,6 +36,12 @@ def step(tokens: Tokens, source: int, target: int) -> int:
     if tokens.head[target] == source:
         return mix(DOWN, tokens.dep[target])
     return mix(ACROSS)
+
+
+@inline
+def joins_equals(tokens: Tokens, source: int, target: int) -> bool:
+    """Whether a step only moves along a list or to an apposition."""
+    return tokens.dep[source if tokens.head[source] == target else target] in _BETWEEN_EQUALS
 
 
 @kernel

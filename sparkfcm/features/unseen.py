@@ -42,6 +42,9 @@ def without_strings(corpus: Corpus, mentions: Mentions, keys: np.ndarray) -> Men
 def _nouns(corpus: Corpus) -> np.ndarray:
     """By the corpus's own Penn tags, as in the paper, else by Universal POS."""
     tags = pc.map_lookup(corpus.batch["tags"], "xpos", "first")
-    if np.array_equal(lengths_of(tags), np.diff(corpus.words.offsets)):
-        return booleans(pc.starts_with(tags.flatten(), "NN"))
-    return np.isin(corpus.tokens.pos, [symbol("NOUN"), symbol("PROPN")])
+    nouns = np.isin(corpus.tokens.pos, [symbol("NOUN"), symbol("PROPN")])
+    is_tagged = lengths_of(tags) == np.diff(corpus.words.offsets)
+    nouns[is_tagged[corpus.words.document]] = booleans(
+        pc.starts_with(tags.filter(is_tagged).flatten(), "NN")
+    )
+    return nouns

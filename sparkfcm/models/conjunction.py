@@ -1,6 +1,7 @@
 """Conjunction with types: a typed feature f stands for f x {φ, t1, t2, t1 ⊕ t2}.
 
-A model's keys are those conjunctions. The low two bits of a key say which types it needs.
+A model's keys are those conjunctions. The low two bits of a key say which types it needs, and
+the third is the side of its feature.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from sparkfcm.primitives.lists import offsets_of
 
 NEEDS_FIRST, NEEDS_SECOND, NEEDS = 1, 2, 3
 VARIANTS = 4
+_SIDE = 4
 NO_KEY = 0
 
 
@@ -43,8 +45,14 @@ def conjoin(feature: int, variant: int, first: int, second: int) -> int:
     """The key of one of a feature's four variants, or NO_KEY if it needs an unknown type."""
     if (variant & NEEDS_FIRST and not first) or (variant & NEEDS_SECOND and not second):
         return NO_KEY
-    key = mix(feature, first * (variant & NEEDS_FIRST), second * (variant >> 1))
-    return key & ~NEEDS | variant
+    first, second = first * (variant & NEEDS_FIRST), second * (variant >> 1)
+    own, other = (second, first) if feature & 1 else (first, second)
+    return mix(feature >> 1, own, other) & ~(_SIDE | NEEDS) | _SIDE * (feature & 1) | variant
+
+
+def mirror_images(keys: np.ndarray) -> np.ndarray:
+    """The keys that the same features would have if the two mentions swapped places."""
+    return (keys ^ _SIDE) & ~NEEDS | (keys & NEEDS_FIRST) << 1 | (keys & NEEDS_SECOND) >> 1
 
 
 @inline

@@ -51,17 +51,16 @@ class Recipe:
     patience: int = 4
     refit: bool = True
     rate: float = 0.05
-    embedding_rate: float = 0.5
+    embedding_rate: float = 0.35
     factor_rate: float = 0.02
     tuning_rate: float = 0.05
     l2: float = 0.0
     dropout: float = 0.3
-    vector_dropout: float = 0.3
+    vector_dropout: float = 0.2
     type_dropout: float = 0.1
-    tying: float = 0.0
+    tying: float = 0.7
     averaging: float = 0.5
-    min_count: int = 1
-    min_slot_count: int = 10
+    min_slot_count: int = 30
 
     @property
     def templates(self) -> tuple[Template, ...]:
@@ -98,19 +97,20 @@ class Recipe:
         return recipe
 
 
-_ENTITY_DEFAULTS: dict[str, Any] = {
-    "factors": 5,
-    "type_dropout": 0.0,
-    "tying": 0.0,
-    "min_slot_count": 1,
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "hybrid": {"fine_tune": True},
+    "fcm": {"embedding_rate": 0.8},
+    "head-only": {"embedding_rate": 0.8},
+    ENTITIES: {"factors": 5, "type_dropout": 0.0, "tying": 0.0},
 }
 
 
 def make_recipe(kind: str, **settings: Any) -> Recipe:
-    """Lay some settings over the defaults for `kind`. None means the default."""
+    """Lay some settings over the defaults for their kind and model. None means the default."""
     given: dict[str, Any] = {
-        name: tuple(v) if isinstance(v, list) else v
-        for name, v in settings.items()
-        if v is not None
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in settings.items()
+        if value is not None
     }
-    return Recipe(kind, **(_ENTITY_DEFAULTS if kind == ENTITIES else {}) | given)
+    preset = ENTITIES if kind == ENTITIES else given.get("model", Recipe.model)
+    return Recipe(kind, **_DEFAULTS.get(preset, {}) | given)

@@ -5,18 +5,28 @@ import math
 import numpy as np
 
 from sparkfcm.features.templates.table import SPARSE
+from sparkfcm.models.conjunction import NEEDS, mirror_images
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.models.scorer import make_lexicon
 from sparkfcm.models.terms.interaction import make_factors
 from sparkfcm.models.terms.table import Table
+from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import aligned_zeros, padded
 from sparkfcm.training.collective import Arrays, Collective
 from sparkfcm.training.encoding import Vocabulary
 from sparkfcm.training.exchange import Exchange
 from sparkfcm.training.shard import Shard
-from sparkfcm.training.steps import MASK_BITS, Machine, Noise, Weights, score_examples, take_steps
+from sparkfcm.training.steps import (
+    MASK_BITS,
+    Machine,
+    Noise,
+    Ties,
+    Weights,
+    score_examples,
+    take_steps,
+)
 from sparkfcm.vectors.table import Vectors
 
 ROUNDS = 8
@@ -25,6 +35,9 @@ ROUNDS = 8
 MAX_STEPS_PER_ROUND = 2**17
 _RUN, _WINDOW = 2**10, 2**18
 _FACTOR_SPREAD = 0.02
+
+_TYPED_ACCUMULATOR = 3000.0
+"""A role's conjunctions with types start slowly, so that the role itself learns what they share."""
 
 
 class Learner:
@@ -47,14 +60,14 @@ class Learner:
             lexicon=make_lexicon(vectors, vocabulary.tuned_words, weights.tuning.values),
             factors=make_factors(recipe.factors, len(classes)),
             hinge=recipe.loss == "hinge",
-            tying=float(recipe.tying),
-            opposites=classes.opposites(),
+            ties=_ties(recipe.tying, classes, vocabulary),
             rows=np.zeros(_longest(shard.feature_offsets) + 1, np.int32),
             sums=aligned_zeros(_longest(shard.bag_offsets), dimensions),
             pull=aligned_zeros(1, dimensions),
             scores=aligned_zeros(1, width),
             target=np.zeros(len(classes), np.float32),
             gradient=aligned_zeros(1, width),
+            mirrored=aligned_zeros(1, width),
             moving=np.zeros(len(classes), np.int32),
         )
         self._exchange = Exchange(weights, collective)
@@ -138,9 +151,19 @@ def _initial_weights(
             (len(vocabulary.tuned_words) + 1) * recipe.fine_tune, dimensions, 1, recipe.tuning_rate
         ),
     )
+    typed = np.repeat(vocabulary.slot_keys & NEEDS != 0, classes)
+    weights.embedding.accumulators[classes:][typed] = _TYPED_ACCUMULATOR
     random, initial = np.random.default_rng(recipe.seed), weights.interaction.values[1:]
     initial[:] = (random.random(initial.shape, np.float32) - 0.5) * (2 * _FACTOR_SPREAD)
     return weights
+
+
+def _ties(strength: float, classes: Classes, vocabulary: Vocabulary) -> Ties:
+    features, slots = (
+        np.append(np.int32(0), look_up(build_index(keys), mirror_images(keys))) * (strength > 0)
+        for keys in (vocabulary.feature_keys, vocabulary.slot_keys)
+    )
+    return Ties(float(strength), classes.opposites(), features, slots)
 
 
 def _shuffled(examples: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -34,6 +34,15 @@ class Noise(NamedTuple):
     masks: np.ndarray  # (2**MASK_BITS, width): each drops some dimensions and scales the rest
 
 
+class Ties(NamedTuple):
+    """What a feature learns about a label, its mirror image learns about the other direction."""
+
+    strength: float
+    classes: np.ndarray
+    features: np.ndarray  # each row's mirror image, or 0
+    slots: np.ndarray
+
+
 class Machine(NamedTuple):
     """A model in training, with room for the example in hand."""
 
@@ -41,14 +50,14 @@ class Machine(NamedTuple):
     lexicon: Lexicon
     factors: Factors
     hinge: bool
-    tying: float
-    opposites: np.ndarray  # the class with the other direction
+    ties: Ties
     rows: np.ndarray  # the example's features
     sums: np.ndarray  # its bags' vectors
     pull: np.ndarray  # a bag's gradient
     scores: np.ndarray
     target: np.ndarray
     gradient: np.ndarray
+    mirrored: np.ndarray  # the gradient, with each label's directions swapped
     moving: np.ndarray  # the labels whose gradient is not negligible
 
 
@@ -127,11 +136,10 @@ def _differentiate(machine: Machine, shard: Shard, example: int) -> float:
     else:
         loss = losses.softmax(machine.scores, target, gradient)
     for label in range(len(target)):
-        target[label] = gradient[0, label] * shard.weights[example]
-    for label in range(len(target)):
-        opposite = machine.opposites[label]
-        shared = machine.tying * target[opposite] if opposite != label else 0.0
-        gradient[0, label] = target[label] + shared
+        gradient[0, label] *= shard.weights[example]
+        machine.mirrored[0, machine.ties.classes[label]] = (
+            machine.ties.strength * gradient[0, label]
+        )
     return loss * shard.weights[example]
 
 
@@ -148,6 +156,11 @@ def _list_moving_labels(machine: Machine) -> int:
 def _update_features(machine: Machine, rows: np.ndarray, x: float) -> None:
     linear.update(machine.weights.linear, rows, x, machine.gradient)
     interaction.update(machine.weights.interaction, rows, x, machine.factors, machine.gradient)
+    count = 0
+    for row in rows:
+        rows[count] = machine.ties.features[row]
+        count += rows[count] != 0
+    linear.update(machine.weights.linear, rows[:count], x, machine.mirrored)
 
 
 @inline
@@ -163,9 +176,13 @@ def _update_bags(
             if first and not variant & hidden:
                 if tunes:
                     embedding.add_pull(table.values[first:], moving, machine.gradient, machine.pull)
+                mirror = machine.ties.slots[shard.slots[bag, variant]] * classes
                 for label in moving:
-                    slope = machine.gradient[0, label]
+                    slope, opposite = machine.gradient[0, label], machine.ties.classes[label]
                     embedding.step_row(table, first + label, slope, machine.sums, b, length)
+                    if mirror:
+                        slope = machine.mirrored[0, opposite]
+                        embedding.step_row(table, mirror + opposite, slope, machine.sums, b, length)
         if tunes:
             _mask(machine.pull, 0, noise.masks, mix(mix(noise.seed, example), b))
             _tune_words(machine, shard.words[shard.word_offsets[bag] : shard.word_offsets[bag + 1]])

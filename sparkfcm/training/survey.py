@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
-from sparkfcm.models.conjunction import NEEDS, NO_KEY
+from sparkfcm.models.conjunction import NO_KEY
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.index import KEY, ROW
@@ -21,6 +21,7 @@ from sparkfcm.training.counting import KeyCounter
 from sparkfcm.training.encoding import Expander, Vocabulary
 from sparkfcm.training.split import DEV
 
+_ALWAYS_KEPT = 64
 MAX_CLASSES = 1_000
 TABLE_BYTES = 48 * 2**20
 """The most that one table of weights may take. The rarest keys go without."""
@@ -82,8 +83,8 @@ class Survey:
             self._collective, max(floats // (classes * dimensions), 64)
         )
         words = self._words.over_all_ranks(self._collective, floats // dimensions)
-        common = (slots[:, ROW] >= recipe.min_slot_count) | (slots[:, KEY] & NEEDS == 0)
-        kept = features[features[:, ROW] >= recipe.min_count], slots[common], words
+        common = (slots[:, ROW] >= recipe.min_slot_count) | (np.arange(len(slots)) < _ALWAYS_KEPT)
+        kept = features, slots[common], words
         return Vocabulary(*(np.ascontiguousarray(entries[:, KEY]) for entries in kept))
 
     def mention_types(self) -> dict[str, int]:

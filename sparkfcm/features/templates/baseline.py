@@ -5,7 +5,7 @@ Docstrings give Zhou's names for the features.
 
 from sparkfcm.documents.corpus import Tokens
 from sparkfcm.documents.schema import ROOT
-from sparkfcm.features.columns import NO_TOKEN, Output, emit
+from sparkfcm.features.columns import FIRST, NO_TOKEN, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.paths import step
 from sparkfcm.features.templates.tools import bucket, lower, lower_at, token_at
@@ -17,7 +17,7 @@ ET12, ML12, OVERLAP, MB, WORDS_BETWEEN = map(symbol, ("ET12", "ML12", "overlap",
 CPHB, CPP, DW, HDW, PATH = map(symbol, ("CPHB", "CPP", "DW", "HDW", "path"))
 NOUN, PROPN, PRON, VERB, ADP = map(symbol, ("NOUN", "PROPN", "PRON", "VERB", "ADP"))
 
-FIRST, LAST, ONLY, INNER, NONE = 1, 2, 3, 4, 5
+OPENING, CLOSING, ONLY, INNER, NONE = 1, 2, 3, 4, 5
 MAX_PATTERN = 6
 """Longer patterns are too rare to learn from."""
 
@@ -36,18 +36,18 @@ def overlap(pairs: Pairs, p: int) -> int:
 @inline
 def place(position: int, start: int, end: int) -> int:
     if position == start:
-        return ONLY if end == start + 1 else FIRST
-    return LAST if position == end - 1 else INNER
+        return ONLY if end == start + 1 else OPENING
+    return CLOSING if position == end - 1 else INNER
 
 
 @kernel
 def mention_words(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """WM1, WM2, HM1, HM2, and HM12 with the overlap."""
     for p in range(len(pairs.first_mention)):
-        for side, spans in ((1, pairs.first), (2, pairs.second)):
+        for side, spans in ((FIRST, pairs.first), (SECOND, pairs.second)):
             for token in range(spans.start[p], spans.end[p]):
                 name = HM if token == spans.head[p] else WM
-                emit(out, p, token, name, side, lower(tokens, token))
+                emit_for(out, p, side, token, name, lower(tokens, token))
         one, other = lower(tokens, pairs.first.head[p]), lower(tokens, pairs.second.head[p])
         emit(out, p, NO_TOKEN, HM12, one, other, overlap(pairs, p))
 
@@ -107,18 +107,18 @@ def phrase_heads(tokens: Tokens, pairs: Pairs, out: Output) -> None:
         if count <= MAX_PATTERN:
             emit(out, p, NO_TOKEN, CPP, pattern)
         if count > 0:
-            emit(out, p, first, CPHB, FIRST if count > 1 else ONLY, lower(tokens, first))
+            emit(out, p, first, CPHB, OPENING if count > 1 else ONLY, lower(tokens, first))
         if count > 1:
-            emit(out, p, last, CPHB, LAST, lower(tokens, last))
+            emit(out, p, last, CPHB, CLOSING, lower(tokens, last))
 
 
 @kernel
 def governors(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """ET1DW1 and ET2DW2, once conjoined with types."""
     for p in range(len(pairs.first_mention)):
-        for side, head in ((1, pairs.first.head[p]), (2, pairs.second.head[p])):
+        for side, head in ((FIRST, pairs.first.head[p]), (SECOND, pairs.second.head[p])):
             if tokens.head[head] != ROOT:
-                emit(out, p, tokens.head[head], DW, side, lower(tokens, tokens.head[head]))
+                emit_for(out, p, side, tokens.head[head], DW, lower(tokens, tokens.head[head]))
 
 
 @kernel
@@ -126,10 +126,10 @@ def dependencies(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """H1DW1 and H2DW2, and the path's labels in place of the parse-tree path."""
     paths = pairs.paths
     for p in range(len(pairs.first_mention)):
-        for side, head in ((1, pairs.first.head[p]), (2, pairs.second.head[p])):
+        for side, head in ((FIRST, pairs.first.head[p]), (SECOND, pairs.second.head[p])):
             if tokens.head[head] != ROOT:
                 governor = lower(tokens, tokens.head[head])
-                emit(out, p, NO_TOKEN, HDW, side, lower(tokens, head), governor)
+                emit_for(out, p, side, NO_TOKEN, HDW, lower(tokens, head), governor)
         if paths.offsets[p + 1] - paths.offsets[p] <= MAX_PATTERN + 1:
             pattern = 0
             for i in range(paths.offsets[p] + 1, paths.offsets[p + 1]):

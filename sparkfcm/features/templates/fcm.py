@@ -1,7 +1,7 @@
 """Table 2 of Gormley, Yu and Dredze (2015): the roles that a word can play for a pair."""
 
 from sparkfcm.documents.corpus import Tokens
-from sparkfcm.features.columns import Output, emit
+from sparkfcm.features.columns import FIRST, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import kernel
@@ -13,19 +13,19 @@ HEAD, CONTEXT, BETWEEN, ON_PATH = map(symbol, ("head", "context", "between", "on
 def heads(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """I[i = h1] and I[i = h2]."""
     for p in range(len(pairs.first_mention)):
-        emit(out, p, pairs.first.head[p], HEAD, 1)
-        emit(out, p, pairs.second.head[p], HEAD, 2)
+        emit_for(out, p, FIRST, pairs.first.head[p], HEAD)
+        emit_for(out, p, SECOND, pairs.second.head[p], HEAD)
 
 
 @kernel
 def context(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """I[i = h1 ± 1] and I[i = h2 ± 1]."""
     for p in range(len(pairs.first_mention)):
-        for side, head in ((1, pairs.first.head[p]), (2, pairs.second.head[p])):
+        for side, head in ((FIRST, pairs.first.head[p]), (SECOND, pairs.second.head[p])):
             if head > pairs.first.sentence_start[p]:
-                emit(out, p, head - 1, CONTEXT, side, -1)
+                emit_for(out, p, side, head - 1, CONTEXT, -1)
             if head + 1 < pairs.first.sentence_end[p]:
-                emit(out, p, head + 1, CONTEXT, side, 1)
+                emit_for(out, p, side, head + 1, CONTEXT, 1)
 
 
 @kernel

@@ -1,88 +1,89 @@
-"""Word roles beyond the FCM paper's."""
+"""Word roles beyond the FCM paper's.
+
+What a head's meaning says about a relation depends on the construction that it is in: "a box of
+nails" is not "a box from Leeds". So these roles conjoin the paper's with that construction.
+"""
 
 from sparkfcm.documents.corpus import Tokens
-from sparkfcm.documents.schema import ROOT
-from sparkfcm.features.columns import Output, emit
+from sparkfcm.features.columns import FIRST, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs
-from sparkfcm.features.paths import step
+from sparkfcm.features.paths import Paths, joins_equals, step
+from sparkfcm.features.templates.tools import lower
 from sparkfcm.primitives.hashing import symbol
-from sparkfcm.primitives.kernel import kernel
+from sparkfcm.primitives.kernel import inline, kernel
 
-GOVERNOR, MODIFIER, PATH_END = map(symbol, ("governor", "modifier", "end of path"))
-PATH_STEP, PATH_POS, PATH_LENGTH = map(symbol, ("path step", "path POS", "path length"))
-OUTSIDE, GAP = map(symbol, ("outside", "gap"))
+HEAD_STEP, HEAD_LINK, HEAD_GAP = map(symbol, ("head step", "head link", "head gap"))
+PATH_STEP, PATH_LINK = map(symbol, ("path step", "path link"))
+ADP, DIRECT, NO_LINK = map(symbol, ("ADP", "direct", "no link"))
 
-
-@kernel
-def governor_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
-    """The word that each head depends on."""
-    for p in range(len(pairs.first_mention)):
-        for side, head in ((1, pairs.first.head[p]), (2, pairs.second.head[p])):
-            if tokens.head[head] != ROOT:
-                emit(out, p, tokens.head[head], GOVERNOR, side)
+MAX_PATH = 8
+"""The words of a longer path say little about its ends."""
 
 
-@kernel
-def modifier_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
-    """Each mention's words other than its head."""
-    for p in range(len(pairs.first_mention)):
-        for side, spans in ((1, pairs.first), (2, pairs.second)):
-            for token in range(spans.start[p], spans.end[p]):
-                if token != spans.head[p]:
-                    emit(out, p, token, MODIFIER, side)
+@inline
+def _link(tokens: Tokens, paths: Paths, p: int) -> int:
+    """The last adposition on the path."""
+    start, last = paths.offsets[p], paths.offsets[p + 1] - 1
+    link = DIRECT if last - start <= 1 else NO_LINK
+    for i in range(start + 1, last):
+        if tokens.pos[paths.tokens[i]] == ADP:
+            link = lower(tokens, paths.tokens[i])
+    return link
 
 
 @kernel
-def path_step_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+def head_steps(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """Each head, by the step that the path takes from it."""
     paths = pairs.paths
     for p in range(len(pairs.first_mention)):
+        start, last = paths.offsets[p] + 0, paths.offsets[p + 1] - 1
+        if last > start:
+            for side, at, onward in ((FIRST, start, start + 1), (SECOND, last, last - 1)):
+                head = paths.tokens[at]
+                emit_for(out, p, side, head, HEAD_STEP, step(tokens, head, paths.tokens[onward]))
+
+
+@kernel
+def head_links(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """Each head, by the adposition that links the two."""
+    for p in range(len(pairs.first_mention)):
+        link = _link(tokens, pairs.paths, p)
+        emit(out, p, pairs.first.head[p], HEAD_LINK, FIRST, link)
+        emit(out, p, pairs.second.head[p], HEAD_LINK, SECOND, link)
+
+
+@kernel
+def head_gaps(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """Each head, by how far apart the mentions are."""
+    for p in range(len(pairs.first_mention)):
+        gap = pairs.second.start[p] - pairs.first.end[p]
+        distance = int(gap > 0) + int(gap > 2) + int(gap > 5)
+        emit_for(out, p, FIRST, pairs.first.head[p], HEAD_GAP, distance)
+        emit_for(out, p, SECOND, pairs.second.head[p], HEAD_GAP, distance)
+
+
+@kernel
+def path_steps(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """Each word on the path, by its step toward each mention."""
+    paths = pairs.paths
+    for p in range(len(pairs.first_mention)):
+        if paths.offsets[p + 1] - paths.offsets[p] > MAX_PATH:
+            continue
         for i in range(paths.offsets[p] + 1, paths.offsets[p + 1] - 1):
             token = paths.tokens[i]
-            emit(out, p, token, PATH_STEP, step(tokens, paths.tokens[i - 1], token))
+            for side, toward in ((FIRST, paths.tokens[i - 1]), (SECOND, paths.tokens[i + 1])):
+                if not joins_equals(tokens, token, toward):
+                    emit_for(out, p, side, token, PATH_STEP, step(tokens, token, toward))
 
 
 @kernel
-def path_pos_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+def path_links(tokens: Tokens, pairs: Pairs, out: Output) -> None:
+    """The other words on the path, by the adposition on it."""
     paths = pairs.paths
     for p in range(len(pairs.first_mention)):
+        if paths.offsets[p + 1] - paths.offsets[p] > MAX_PATH:
+            continue
+        link = _link(tokens, paths, p)
         for i in range(paths.offsets[p] + 1, paths.offsets[p + 1] - 1):
-            emit(out, p, paths.tokens[i], PATH_POS, tokens.pos[paths.tokens[i]])
-
-
-@kernel
-def path_length_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
-    paths = pairs.paths
-    for p in range(len(pairs.first_mention)):
-        length = min(paths.offsets[p + 1] - paths.offsets[p] - 2, 4)
-        for i in range(paths.offsets[p] + 1, paths.offsets[p + 1] - 1):
-            emit(out, p, paths.tokens[i], PATH_LENGTH, length)
-
-
-@kernel
-def path_end_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
-    paths = pairs.paths
-    for p in range(len(pairs.first_mention)):
-        start, end = paths.offsets[p] + 1, paths.offsets[p + 1] - 1
-        if end > start:
-            emit(out, p, paths.tokens[start], PATH_END, 1)
-            emit(out, p, paths.tokens[end - 1], PATH_END, 2)
-
-
-@kernel
-def outside_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
-    for p in range(len(pairs.first_mention)):
-        start, end = pairs.first.start[p], pairs.second.end[p]
-        for token in range(max(start - 4, pairs.first.sentence_start[p]), start):
-            emit(out, p, token, OUTSIDE, 1)
-        for token in range(end, min(end + 4, pairs.first.sentence_end[p])):
-            emit(out, p, token, OUTSIDE, 2)
-
-
-@kernel
-def gap_roles(tokens: Tokens, pairs: Pairs, out: Output) -> None:
-    for p in range(len(pairs.first_mention)):
-        start, end = pairs.first.end[p], pairs.second.start[p]
-        for token in range(start, min(start + 3, end)):
-            emit(out, p, token, GAP, 1)
-        for token in range(max(start, end - 3), end):
-            emit(out, p, token, GAP, 2)
+            if tokens.pos[paths.tokens[i]] != ADP:
+                emit(out, p, paths.tokens[i], PATH_LINK, link)

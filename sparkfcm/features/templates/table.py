@@ -11,7 +11,7 @@ from typing import Any
 from sparkfcm.documents.corpus import SPELLING, Tokens
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.columns import Output
-from sparkfcm.features.templates import baseline, fcm, fm, names, roles, syntax
+from sparkfcm.features.templates import baseline, fcm, fm, gaps, names, roles, syntax
 
 WORDS, SPARSE = "words", "sparse"
 
@@ -37,17 +37,14 @@ class Template:
 PAIR_TEMPLATES = [
     Template("heads", fcm.heads, WORDS, "paper full", typed=True),
     Template("context", fcm.context, WORDS, "paper full"),
-    Template("in_between", fcm.in_between, WORDS, "paper full", typed=True),
+    Template("in_between", fcm.in_between, WORDS, "paper", typed=True),
     Template("on_path", fcm.on_path, WORDS, "paper full", "heads", typed=True),
     Template("untyped_heads", fcm.heads, WORDS, "head-only"),
-    Template("governor_roles", roles.governor_roles, WORDS, "full", "heads"),
-    Template("modifier_roles", roles.modifier_roles, WORDS, "full"),
-    Template("path_step_roles", roles.path_step_roles, WORDS, "full", "heads deps"),
-    Template("path_pos_roles", roles.path_pos_roles, WORDS, "full", "heads pos"),
-    Template("path_length_roles", roles.path_length_roles, WORDS, "full", "heads"),
-    Template("path_end_roles", roles.path_end_roles, WORDS, "full", "heads"),
-    Template("outside_roles", roles.outside_roles, WORDS, "full"),
-    Template("gap_roles", roles.gap_roles, WORDS, "full"),
+    Template("head_steps", roles.head_steps, WORDS, "full", "heads deps"),
+    Template("head_links", roles.head_links, WORDS, "full", "heads pos"),
+    Template("head_gaps", roles.head_gaps, WORDS, "full"),
+    Template("path_steps", roles.path_steps, WORDS, "full", "heads deps"),
+    Template("path_links", roles.path_links, WORDS, "full", "heads pos"),
     Template("mention_words", baseline.mention_words, SPARSE, "paper full"),
     Template("between_words", baseline.between_words, SPARSE, "paper full"),
     Template("outer_words", baseline.outer_words, SPARSE, "paper full"),
@@ -58,7 +55,9 @@ PAIR_TEMPLATES = [
     Template("core_path", syntax.core_path, SPARSE, "full", "heads deps lemmas", typed=True),
     Template("path_lemmas", syntax.path_lemmas, SPARSE, "full", "heads deps lemmas", typed=True),
     Template("path_ngrams", syntax.path_ngrams, SPARSE, "full", "heads deps lemmas"),
-    Template("gap_patterns", syntax.gap_patterns, SPARSE, "full", "pos"),
+    Template("list_places", gaps.list_places, SPARSE, "full", "pos", typed=True),
+    Template("gap_edges", gaps.gap_edges, SPARSE, "full", "pos", typed=True),
+    Template("gap_patterns", gaps.gap_patterns, SPARSE, "full", "pos lemmas"),
     Template("head_forms", syntax.head_forms, SPARSE, "full", f"heads deps pos lemmas {SPELLING}"),
 ]
 
