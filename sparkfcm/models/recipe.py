@@ -101,7 +101,13 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "hybrid": {"fine_tune": True},
     "fcm": {"embedding_rate": 0.8},
     "head-only": {"embedding_rate": 0.8},
-    ENTITIES: {"factors": 5, "type_dropout": 0.0, "tying": 0.0},
+    ENTITIES: {
+        "factors": 5,
+        "embedding_rate": 0.8,
+        "dropout": 0.4,
+        "vector_dropout": 0.3,
+        "tying": 0.0,
+    },
 }
 
 

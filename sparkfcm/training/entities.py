@@ -21,14 +21,14 @@ from sparkfcm.training.split import DEV, marked
 from sparkfcm.training.spool import Spool
 from sparkfcm.training.trainer import Rank
 
-COVERAGE = 0.99
+COVERAGE = 0.995
 """The share of training mentions that the candidates must include."""
 
 LISTED_COVERAGE = 0.8
 """A model that saw only listed candidates cannot reject bad spans, so it is offered fewer."""
 
 NESTED_SHARE = 0.01
-_COSTS = np.arange(0, 16, 0.05)
+_COSTS = np.arange(0, 14, 0.05)
 
 
 class EntityData:

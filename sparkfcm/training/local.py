@@ -45,7 +45,7 @@ def train_locally(
 ) -> Model:
     """Give the model that one Spark worker would, and save it in the new folder `folder`."""
     census = take_census(documents, request.recipe.kind)
-    task = request.plan(census)
+    task = request.plan(census, has_dev=dev is not None)
     with tempfile.TemporaryDirectory() as scratch:
         result = task.run(
             task_batches(task, documents, dev), Rank(Alone(), onlooker or Onlooker(), Path(scratch))

@@ -41,7 +41,7 @@ class Request:
         if types == mention_types.ENTITIES and self.entities is None:
             raise UsageError("--types entities needs --entities MODEL")
 
-    def plan(self, census: Census, *, from_pairs: bool = False) -> Task:
+    def plan(self, census: Census, *, from_pairs: bool = False, has_dev: bool = False) -> Task:
         if not census.documents:
             key = "relations" if self.recipe.kind == RELATIONS else "mentions"
             raise SparkfcmError(f"there are no labels to train on: no document has `{key}`")
@@ -50,7 +50,7 @@ class Request:
         lexicon = mention_types.NO_LEXICON
         if self.lexicon is not None:
             lexicon = mention_types.read_lexicon(recipe.types, Path(self.lexicon))
-        return Task(recipe, vectors, lexicon, self.entities, from_pairs)
+        return Task(recipe, vectors, lexicon, self.entities, from_pairs, has_dev)
 
     def provenance(self, task: Task, census: Census) -> dict[str, Any]:
         """What a manifest says about a model's sources."""

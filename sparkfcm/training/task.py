@@ -33,6 +33,7 @@ class Task:
     lexicon: np.ndarray = field(default_factory=lambda: NO_LEXICON)
     entities: Model | None = None  # whose mentions a relation model should learn from
     from_pairs: bool = False  # whether the batches are featurized already
+    has_dev: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -64,7 +65,7 @@ class Task:
         )
         if recipe.kind == ENTITIES:
             data = EntityData(batches, recipe, rank)
-            arrays, facts, earlier = train(data.examples(), *resources)
+            arrays, facts, earlier = train(data.examples(), *resources, has_dev=self.has_dev)
             arrays |= data.arrays() | {
                 BEFORE_REFIT + name: array for name, array in earlier.items()
             }
@@ -72,7 +73,7 @@ class Task:
         if not self.from_pairs:
             tagger = Tagger(self.entities, before_refit=True) if self.entities else None
             batches = relation_examples(batches, recipe, tagger)
-        arrays, facts, _ = train(within_reach(batches, recipe), *resources)
+        arrays, facts, _ = train(within_reach(batches, recipe), *resources, has_dev=self.has_dev)
         return {**arrays, "lexicon": self.lexicon, _FACTS: pack_json(facts)}
 
     def save(self, folder: Path, result: Arrays, provenance: Mapping[str, Any]) -> dict[str, Any]:

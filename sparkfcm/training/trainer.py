@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.probabilities import Calibration
@@ -74,10 +75,14 @@ def train(
     types: MentionTypes,
     vectors: Vectors,
     rank: Rank,
+    *,
+    has_dev: bool,
 ) -> Trained:
     """Train on batches of `features.examples` that also have the `split.DEV` column."""
     classes, vocabulary, shard, survey = prepare(examples, recipe, types, vectors, rank)
     split = choose_split(shard.split_keys, rank.collective)
+    if has_dev and not split.given:
+        raise SparkfcmError("the dev data has no labelled example; label it, or leave --dev out")
     schedule = Schedule(recipe, shard, split, len(classes), rank.collective, rank.supervisor)
     weights = schedule.run(
         partial(Learner, recipe, classes, vocabulary, vectors, shard, rank.collective)

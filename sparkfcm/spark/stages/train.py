@@ -54,7 +54,7 @@ class Data(NamedTuple):
     def of(cls, store: Store, domains: Sequence[str] | None = None) -> "Data":
         """All of a store, or some of its domains."""
         version = json.dumps([domains, [record.content_id for record in store.records.values()]])
-        frame = store.read().where(F.col("domain").isin(list(domains))) if domains else store.read()
+        frame = _in_domains(store.read(), domains) if domains else store.read()
         return cls(frame, stored_census(store) if store.layout == PAIRS else None, version)
 
 
@@ -86,7 +86,7 @@ class Training:
         from_pairs = any(data and data.census for data in (self.data, self.dev))
         if from_pairs and self.request.entities:
             raise UsageError("--entities needs documents to find mentions in, not a pairs table")
-        task = self.request.plan(census, from_pairs=from_pairs)
+        task = self.request.plan(census, from_pairs=from_pairs, has_dev=self.dev is not None)
         workers = self.workers or default_workers(spark, census.examples)
         logger.info("Training on %d worker%s", workers, "s" * (workers > 1))
 
@@ -136,6 +136,15 @@ def default_workers(spark: SparkSession, examples: int) -> int:
     if wanted < 2 or not has_horovod() or allocates_dynamically(spark):
         return 1
     return min(wanted, available_slots(spark))
+
+
+def _in_domains(frame: DataFrame, domains: Sequence[str]) -> DataFrame:
+    present = sorted(frame.agg(F.collect_set("domain")).collect()[0][0])
+    for domain in sorted(set(domains) - set(present)):
+        raise SparkfcmError(
+            f"no document has the domain {domain!r}; theirs are: {', '.join(present) or 'none'}"
+        )
+    return frame.where(F.col("domain").isin(list(domains)))
 
 
 def _labelled(documents: DataFrame, kind: str) -> DataFrame:
