@@ -22,13 +22,13 @@ def submit(jobs_folder: Path, argv: list[str]) -> int:
         return cli.main(call)
     if "cluster" not in spark_options:  # or else spark.pyspark.python would name the driver's too
         spark_options = ["--conf", f"spark.pyspark.driver.python={sys.executable}", *spark_options]
-    launcher = Path(sys.executable).with_name("spark-submit")
     with lend_streams() as streams:
         environment = {
             **os.environ,
             **jvm.launch_environment(verbose=args.verbose),
             **streams,
         }
+        launcher = Path(environment["SPARK_HOME"], "bin", "spark-submit")
         driver = subprocess.Popen(
             [launcher, *spark_options, jobs_folder / f"{args.job}.py", *call[1:]],
             env=environment,
