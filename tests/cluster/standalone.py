@@ -92,9 +92,9 @@ class Cluster:
 
     def executors(self):
         """Those of the oldest application that still runs."""
-        found = [child for worker in self.workers for child in worker.children()]
-        first = min(map(_application_of, found))
-        return [executor for executor in found if _application_of(executor) == first]
+        children = [child for worker in self.workers for child in worker.children()]
+        found = {child: name for child in children if (name := _application_of(child))}
+        return [executor for executor, name in found.items() if name == min(found.values())]
 
     def _launch(self, jobs, options, call):
         settings = {
@@ -180,6 +180,9 @@ def _lines(driver, on_line):
         watchdog.cancel()
 
 
-def _application_of(executor):
-    arguments = executor.cmdline()
-    return arguments[arguments.index("--app-id") + 1]
+def _application_of(process):
+    """None if it is not an executor, or no longer runs."""
+    with suppress(psutil.NoSuchProcess, ValueError):
+        arguments = process.cmdline()
+        return arguments[arguments.index("--app-id") + 1]
+    return None
