@@ -18,15 +18,16 @@ def mix(*values):
     return (value ^ value >> 32) * 0xBF58476D1CE4E5B9 % 2**64
 
 
-def feature(*parts):
-    return mix(*parts) >> 34
+def feature(*parts, side=0):
+    return mix(*parts) >> 35 << 1 | side
 
 
 def conjunctions(role, first=None, second=None):
     """The keys of role x {φ, t1, t2, t1 ⊕ t2}, without those that need a missing type."""
-    variants = enumerate([(), (first,), ("", second), (first, second)])
+    side = role & 1
+    variants = enumerate([("", ""), (first, ""), ("", second), (first, second)])
     return [
-        mix(role, *map(symbol, types)) & ~3 | variant
+        mix(role >> 1, symbol(types[side]), symbol(types[1 - side])) & ~7 | side << 2 | variant
         for variant, types in variants
         if None not in types
     ]
@@ -66,11 +67,11 @@ def path(heads, source, target):
 def table_2(one, other):
     """The FCM paper's Table 2: each template's (token, role)s."""
     h1, h2, sentence = one["head"], other["head"], one["sentence"]
-    heads = [(1, h1), (2, h2)]
+    heads = [(0, h1), (1, h2)]
     return {
-        "heads": [(h, feature(fcm.HEAD, side)) for side, h in heads],
+        "heads": [(h, feature(fcm.HEAD, side=side)) for side, h in heads],
         "context": [
-            (h + shift, feature(fcm.CONTEXT, side, shift))
+            (h + shift, feature(fcm.CONTEXT, shift, side=side))
             for side, h in heads
             for shift in (-1, 1)
             if h + shift in sentence

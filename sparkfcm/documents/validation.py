@@ -101,7 +101,7 @@ def _mention_faults(corpus: Corpus) -> Iterator[Fault]:
     yield Fault(listed.document[~sound], "a mention's tokens or head lie outside its document")
     yield _outside_text(corpus, listed.document, listed["start"], listed["end"], "mention")
     unsorted = (np.diff(pack(listed["start"], listed["end"])) < 0) & (np.diff(listed.document) == 0)
-    yield Fault(listed.document[1:][unsorted], "its mentions are not sorted by start and end")
+    yield Fault(listed.document[1:][unsorted], "its mentions are not in order of start and end")
     crowded = np.bincount(corpus.given_mentions.sentence) > MAX_MENTIONS_PER_SENTENCE
     reason = f"a sentence has more than {MAX_MENTIONS_PER_SENTENCE:,} mentions"
     yield Fault(corpus.sentences.document[np.flatnonzero(crowded)], reason)

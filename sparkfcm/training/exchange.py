@@ -1,10 +1,12 @@
 """Merges what the ranks learnt since their last exchange.
 
-Each row's summed change is divided by the number of ranks that touched it. A plain average would
-slow rare features down by the number of ranks, and a plain sum would overshoot on common ones.
+Where the ranks changed a row in unrelated directions, one worker would have made all those
+changes, so they are added up. Where they all found the same change, one worker would have made it
+once, so they are averaged. Scaling the sum by Σ|change|² / |Σ change|² does both, row by row.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,67 +15,77 @@ from sparkfcm.primitives.kernel import kernel
 from sparkfcm.training.collective import Collective
 
 
-class Exchange:
-    """Remembers the tables as all ranks last agreed on them."""
+class Agreed(NamedTuple):
+    """A table as it was after the last exchange."""
 
+    values: np.ndarray
+    accumulators: np.ndarray
+
+
+class Exchange:
     def __init__(self, tables: Sequence[Table], collective: Collective) -> None:
         self._collective = collective
         self._tables = [table for table in tables if len(table.values) and collective.size > 1]
-        self._agreed = [(t.values.copy(), t.accumulators.copy()) for t in self._tables]
+        self._agreed = [Agreed(t.values.copy(), t.accumulators.copy()) for t in self._tables]
+        self._buffer = np.empty(sum(len(t.values) * _width(t) for t in self._tables), np.float32)
 
     def merge(self) -> None:
-        """Leave every rank with the same tables."""
+        """Leave every rank with the same tables, sending only the rows that some rank touched."""
         if not self._tables:
             return
         touches = np.concatenate([table.touched for table in self._tables], dtype=np.int32)
         self._collective.allreduce(touches)
-        ends = np.cumsum([len(table.touched) for table in self._tables])
-        parts = []
-        for table, agreed, ranks in zip(
-            self._tables, self._agreed, np.split(touches, ends[:-1]), strict=True
-        ):
-            rows = np.flatnonzero(ranks)
-            parts.append((table.values, agreed[0], rows, 1 / ranks[rows]))
-            parts.append((table.accumulators, agreed[1], rows, np.ones(len(rows))))
-            table.touched[:] = 0
-
         # One message for all tables, since each call costs a millisecond.
-        ends = np.cumsum([len(rows) * current.shape[1] for current, _, rows, _ in parts])
-        message = np.empty(ends[-1], np.float32)
-        pieces = np.split(message, ends[:-1])
-        for (current, before, rows, _), piece in zip(parts, pieces, strict=True):
-            _take_changes(current, before, rows, piece)
-        self._collective.allreduce(message)
-        for (current, before, rows, scales), piece in zip(parts, pieces, strict=True):
-            _apply_changes(current, before, rows, scales, piece)
+        parts, size = [], 0
+        for table, agreed in zip(self._tables, self._agreed, strict=True):
+            rows, touches = (
+                np.flatnonzero(touches[: len(table.values)]),
+                touches[len(table.values) :],
+            )
+            changes = self._buffer[size : size + len(rows) * _width(table)].reshape(
+                -1, _width(table)
+            )
+            _take_changes(table, agreed, rows, changes)
+            parts.append((table, agreed, rows, changes))
+            size += changes.size
+        self._collective.allreduce(self._buffer[:size])
+        for part in parts:
+            _apply_changes(*part)
+
+
+def _width(table: Table) -> int:
+    """A row of a message holds the values' change, the accumulators', and |change|²."""
+    return int(table.values.shape[1] + table.accumulators.shape[1] + 1)
 
 
 @kernel
-def _take_changes(
-    current: np.ndarray, agreed: np.ndarray, rows: np.ndarray, changes: np.ndarray
-) -> None:
-    width = current.shape[1]
+def _take_changes(table: Table, agreed: Agreed, rows: np.ndarray, changes: np.ndarray) -> None:
+    width = table.values.shape[1]
     for i, row in enumerate(rows):
-        change, now, before = changes[i * width :], current[row], agreed[row]
+        squared = np.float32(0)
         for column in range(width):
-            change[column] = now[column] - before[column]
+            change = changes[i, column] = table.values[row, column] - agreed.values[row, column]
+            squared += change * change
+        for column in range(table.accumulators.shape[1]):
+            changes[i, width + column] = (
+                table.accumulators[row, column] - agreed.accumulators[row, column]
+            )
+        changes[i, -1] = squared
+        table.touched[row] = 0
 
 
 @kernel
-def _apply_changes(
-    current: np.ndarray,
-    agreed: np.ndarray,
-    rows: np.ndarray,
-    scales: np.ndarray,
-    changes: np.ndarray,
-) -> None:
-    width = current.shape[1]
+def _apply_changes(table: Table, agreed: Agreed, rows: np.ndarray, changes: np.ndarray) -> None:
+    width = table.values.shape[1]
     for i, row in enumerate(rows):
-        change, now, before, scale = (
-            changes[i * width :],
-            current[row],
-            agreed[row],
-            np.float32(scales[i]),
-        )
+        # In float64, so that no processor's order of addition changes the float32 result.
+        squared = 0.0
         for column in range(width):
-            now[column] = before[column] = before[column] + scale * change[column]
+            squared += np.float64(changes[i, column]) ** 2
+        scale = np.float32(changes[i, -1] / squared if squared > changes[i, -1] else 1)
+        for column in range(width):
+            agreed.values[row, column] += scale * changes[i, column]
+            table.values[row, column] = agreed.values[row, column]
+        for column in range(table.accumulators.shape[1]):
+            agreed.accumulators[row, column] += changes[i, width + column]
+            table.accumulators[row, column] = agreed.accumulators[row, column]

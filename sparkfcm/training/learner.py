@@ -29,8 +29,8 @@ from sparkfcm.training.steps import (
 )
 from sparkfcm.vectors.table import Vectors
 
-ROUNDS = 8
-"""Exchanges in an epoch. The first has more, as the weights then move fastest."""
+MIN_ROUNDS, MAX_ROUNDS = 8, 32
+"""Exchanges in an epoch: two a rank, within these. The first epoch has twice as many."""
 
 MAX_STEPS_PER_ROUND = 2**17
 _RUN, _WINDOW = 2**10, 2**18
@@ -54,7 +54,7 @@ class Learner:
     ) -> None:
         self._recipe, self._shard, self._collective = recipe, shard, collective
         width, dimensions = padded(len(classes)), vectors.codes.shape[1]
-        weights = _initial_weights(recipe, len(classes), vocabulary, dimensions, collective.size)
+        weights = _initial_weights(recipe, len(classes), vocabulary, dimensions)
         self._machine = Machine(
             weights=weights,
             lexicon=make_lexicon(vectors, vocabulary.tuned_words, weights.tuning.values),
@@ -84,9 +84,8 @@ class Learner:
             int(random.integers(2**62)), float(recipe.dropout), float(recipe.type_dropout), masks
         )
         sizes, loss = collective.allgather(np.array([len(examples)])), np.zeros(1)
-        rounds = max(
-            ROUNDS * (2 if epoch == 1 else 1), math.ceil(sizes.max() / MAX_STEPS_PER_ROUND)
-        )
+        rounds = min(max(2 * collective.size, MIN_ROUNDS), MAX_ROUNDS) * (2 if epoch == 1 else 1)
+        rounds = max(rounds, math.ceil(sizes.max() / MAX_STEPS_PER_ROUND))
         for order in np.array_split(_shuffled(examples, random), rounds):
             loss += take_steps(self._machine, self._shard, order, noise)
             self._exchange.merge()
@@ -128,13 +127,11 @@ class Learner:
 
 
 def _initial_weights(
-    recipe: Recipe, classes: int, vocabulary: Vocabulary, dimensions: int, ranks: int
+    recipe: Recipe, classes: int, vocabulary: Vocabulary, dimensions: int
 ) -> Weights:
     def table(rows: int, width: int, accumulators: int, rate: float) -> Table:
         squares = aligned_zeros(rows, accumulators)
         squares += 1
-        # Dividing a change among the ranks that made it shortens the step; this restores it.
-        rate *= math.sqrt(ranks)
         return Table(
             aligned_zeros(rows, width), squares, np.zeros(rows, np.uint8), rate, float(recipe.l2)
         )

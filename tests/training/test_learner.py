@@ -22,7 +22,7 @@ from sparkfcm.vectors.table import read_vectors
 PLAIN = {
     **dict.fromkeys(["dropout", "vector_dropout", "type_dropout", "tying", "l2"], 0.0),
     **dict.fromkeys(["rate", "embedding_rate", "factor_rate", "tuning_rate"], 1.0),
-    **{"features": "paper", "min_count": 1, "min_slot_count": 1},
+    **{"features": "paper", "min_slot_count": 1},
 }
 # One pair, with two labels of different weights.
 WEIGHTED = document(

@@ -182,6 +182,8 @@ def test_unlisted_pairs_are_never_negatives(train):
 def test_a_missing_or_unseen_type_backs_off(toy_relation_model, kind):
     mentions = [(0, 1, kind), (2, 3, kind)]
     rows = [document(f"Ada {verb} Acme last week .", mentions) for verb in ("joined", "ignored")]
+    # Enough known types that the few others are no mismatch.
+    rows += [document("Acme", [(0, 1, "ORG")], doc_id=f"known-{i}") for i in range(20)]
     assert triples(rows, toy_relation_model) == [("Ada", "works_for", "Acme")]
 
 
