@@ -4,6 +4,7 @@ Each copy keeps its documents' sentences, parses, mentions and labels. Its words
 from a Zipf distribution over the whole vocabulary of the vectors.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
@@ -29,7 +30,7 @@ def varied_copies(
     documents: pa.Table, copies: int, *, share: float = 1.0
 ) -> Iterator[pa.RecordBatch]:
     """Yield one batch per copy. `share` is the part of the words that are replaced."""
-    (batch,), words = documents.combine_chunks().to_batches(), vocabulary()
+    batch, words = one_batch(documents), vocabulary()
     cumulative = np.cumsum(1 / np.arange(1, len(words) + 1))
     random, count = np.random.default_rng(0), len(batch["words"].flatten())
     for copy in range(copies):
@@ -47,3 +48,13 @@ def count_pairs(documents: pa.Table) -> int:
     """The pairs of mentions that share a sentence."""
     counts = (np.bincount(accept(b, ()).given_mentions.sentence) for b in documents.to_batches())
     return sum(int((n * (n - 1) // 2).sum()) for n in counts)
+
+
+def copies_for(documents: pa.Table, pairs: int) -> int:
+    """How many copies have at least so many pairs."""
+    return math.ceil(pairs / count_pairs(documents))
+
+
+def one_batch(documents: pa.Table) -> pa.RecordBatch:
+    (batch,) = documents.combine_chunks().to_batches()
+    return batch

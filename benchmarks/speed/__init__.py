@@ -1,0 +1,1 @@
+"""Measures sparkfcm and its peers on the same work: `python -m benchmarks.speed --help`."""

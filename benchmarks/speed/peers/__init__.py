@@ -1,0 +1,1 @@
+"""How each peer is given its input, run and timed."""
