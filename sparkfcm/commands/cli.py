@@ -2,7 +2,7 @@
 
 A job is a module of this package with `add_arguments(parser)` and `run(args)`. Its docstring's
 first line is its help and the rest is its epilog. It imports heavy libraries inside `run`,
-and sets `NEEDS_SPARK = False` if it never starts a session.
+and has `needs_spark(args)` if some of its calls start no session.
 """
 
 import argparse
@@ -17,7 +17,9 @@ from types import ModuleType
 import sparkfcm
 from sparkfcm import commands
 from sparkfcm.commands.console.parser import Parser
+from sparkfcm.commands.console.progress import StderrHandler, show
 from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.progress import WATCHER
 
 DONE, FAILED, WRONG_CALL, INTERRUPTED, READER_GONE = 0, 1, 2, 130, 141
 
@@ -77,9 +79,10 @@ def find_jobs(wanted: str | None = None) -> dict[str, ModuleType]:
 def _run(args: argparse.Namespace) -> int:
     """Run a job with the library's log on standard error. At DEBUG, Spark's shows too."""
     logger = logging.getLogger("sparkfcm")
-    handler, level = logging.StreamHandler(sys.stderr), logger.level
+    handler, level = StderrHandler(), logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.DEBUG if args.verbose else logging.INFO)
+    watching = WATCHER.set(show)
     try:
         args.job_module.run(args)
         sys.stdout.flush()
@@ -87,6 +90,7 @@ def _run(args: argparse.Namespace) -> int:
         logger.debug("The job stopped here:", exc_info=True)
         raise
     finally:
+        WATCHER.reset(watching)
         logger.removeHandler(handler)
         logger.setLevel(level)
     return DONE

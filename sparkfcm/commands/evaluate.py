@@ -1,13 +1,14 @@
 """Score a model on labelled documents.
 
 examples:
-  sparkfcm evaluate models/relations docs/test
+  sparkfcm evaluate models/relations docs/test --report report.html
   sparkfcm evaluate models/relations docs/test --entities models/entities --json
 """
 
 import argparse
 import json
 import logging
+from pathlib import PurePath
 from typing import Any
 
 from sparkfcm.commands.console.fit import add_fit_options, fit_controls
@@ -15,8 +16,6 @@ from sparkfcm.commands.console.inputs import add_batch_option, open_documents, o
 from sparkfcm.commands.console.table import print_table
 
 logger = logging.getLogger(__name__)
-
-_LEAK_SHARE = 0.02
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,28 +26,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--entities", metavar="MODEL", help="also score end to end, on the mentions that this finds"
     )
     add("--json", action="store_true", help="print the scores as JSON")
+    add("--report", metavar="FILE.html", help="also write a page of charts and the worst errors")
     add_batch_option(parser)
     add_fit_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.evaluator import FOUND, GIVEN
-    from sparkfcm.evaluation.metrics import summarize
+    from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
+    from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
     from sparkfcm.extraction.controls import Controls
     from sparkfcm.models.recipe import ENTITIES
     from sparkfcm.spark.stages.evaluate import evaluate_frame
+    from sparkfcm.spark.stages.report import check_report_output, publish_report
     from sparkfcm.spark.stages.shipping import open_model
 
     store = open_documents(args.documents, args.batch)
     model = open_model(store.spark, args.model)
     entities = optional_model(args.entities, ENTITIES)
-    counts = evaluate_frame(store.read(), model, entities, Controls(**fit_controls(args)))
+    if args.report is not None:
+        check_report_output(store.spark, args.report)
+    unlabelled = 0 if model.recipe.kind == ENTITIES else store.count("unlabelled")
+    counts, mistakes = evaluate_frame(
+        store.read(),
+        model,
+        entities,
+        Controls(**fit_controls(args)),
+        keep=MISTAKES_SHOWN if args.report else 0,
+        expected=store.count("documents") - unlabelled,
+    )
     scores = {
         name: summarize(counts[name], model.calibration.threshold)
         for name in (GIVEN, FOUND)
         if name in counts
     }
-    if scores[GIVEN]["trained_on_share"] > _LEAK_SHARE:
+    if scores[GIVEN]["trained_on_share"] > LEAK_SHARE:
         logger.warning(
             "The model was trained on %.0f%% of these sentences, so the scores are too hopeful.",
             100 * scores[GIVEN]["trained_on_share"],
@@ -60,6 +72,12 @@ def run(args: argparse.Namespace) -> None:
         for number, (setting, summary) in enumerate(scores.items()):
             print("\n" * bool(number) + f"With {setting}:")
             _print_scores(summary)
+    if args.report:
+        # A page gets passed around, and a whole URI may hold a user's name or a key.
+        name, data = (PurePath(where).name or where for where in (args.model, args.documents))
+        data += f" (batch {', '.join(store.batches)})" if args.batch else ""
+        page = render_report(model, counts, mistakes, name=name, data=data)
+        logger.info("Wrote %s", publish_report(store.spark, page, args.report))
 
 
 def _print_scores(summary: dict[str, Any]) -> None:

@@ -1,16 +1,20 @@
-"""Say what a table of documents holds, before you train on it.
+"""Say what a model has learned, or what a table of documents holds.
 
-example:
+examples:
+  sparkfcm inspect models/relations
   sparkfcm inspect docs/train
 """
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents
+from sparkfcm.commands.console.model_facts import describe_model, print_model
 from sparkfcm.commands.console.table import print_table
 from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.models.manifest import MANIFEST, read_manifest
 
 _SECTIONS = {
     "types": ("type", "mentions"),
@@ -24,23 +28,38 @@ _SECTIONS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("target", metavar="DOCS", help="the output of `ingest`")
+    add("target", metavar="MODEL|DOCS", help="the output of `train` or of `ingest`")
     add(
         "--vectors",
         default=DEFAULT_PIPELINE,
         metavar="V",
-        help="the word vectors whose coverage to report (default: %(default)s)",
+        help="for DOCS, the word vectors whose coverage to report (default: %(default)s)",
     )
     add("--json", action="store_true", help="print the report as JSON")
     add_batch_option(parser)
 
 
+def needs_spark(args: argparse.Namespace) -> bool:
+    return not Path(args.target, MANIFEST).expanduser().is_file()
+
+
 def run(args: argparse.Namespace) -> None:
-    report = _describe_documents(args)
+    folder = _fetch_if_model(args.target) if needs_spark(args) else Path(args.target).expanduser()
+    if folder:
+        report = describe_model(read_manifest(folder, name=args.target))
+    else:
+        report = _describe_documents(args)
     if args.json:
         print(json.dumps(report))
     else:
-        _print_documents(report)
+        (print_model if folder else _print_documents)(report)
+
+
+def _fetch_if_model(where: str) -> Path | None:
+    from sparkfcm.spark.session import get_session
+    from sparkfcm.spark.tables.models import fetch_model, is_model
+
+    return fetch_model(get_session(), where) if is_model(get_session(), where) else None
 
 
 def _describe_documents(args: argparse.Namespace) -> dict[str, Any]:

@@ -12,8 +12,6 @@ from pathlib import Path
 
 from sparkfcm.commands.console.numbers import ranged
 
-NEEDS_SPARK = False
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -25,6 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LEVEL",
         help="gzip's level; 0 is the quickest to pack and unpack (default: %(default)s)",
     )
+
+
+def needs_spark(args: argparse.Namespace) -> bool:
+    return False
 
 
 def run(args: argparse.Namespace) -> None:

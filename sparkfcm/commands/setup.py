@@ -12,11 +12,13 @@ import logging
 
 logger = logging.getLogger(__name__)
 
-NEEDS_SPARK = False
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """This job has only the shared options."""
+
+
+def needs_spark(args: argparse.Namespace) -> bool:
+    return False
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,17 +7,14 @@ examples:
 
 import argparse
 import json
-import logging
-from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from sparkfcm.commands.console.epochs import showing_epochs
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
 from sparkfcm.commands.console.numbers import ranged
 from sparkfcm.commands.console.table import print_table
 from sparkfcm.installed import DEFAULT_PIPELINE
-
-logger = logging.getLogger(__name__)
 
 _MODELS = ("hybrid", "fcm", "loglinear", "head-only", "loglinear+head-only")
 _TYPES = ("given", "ner", "wordnet", "brown", "entities", "none")
@@ -134,18 +131,11 @@ def run(args: argparse.Namespace) -> None:
 
     data = read(args.data, args.batch, args.domain)
     dev = read(args.dev, args.dev_batch, args.dev_domain) if args.dev else None
-    manifest = Training(request, data, dev, args.workers, _show_epoch).publish(args.output)
+    with showing_epochs(recipe.epochs) as on_epoch:
+        manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
     labels = {name for name, _ in manifest["classes"] if name is not None}
     summary = {"model_id": manifest["id"], "labels": len(labels), **manifest["training"]}
     if args.json:
         print(json.dumps(summary))
     else:
         print_table(list(summary), [list(summary.values())])
-
-
-def _show_epoch(progress: Mapping[str, Any]) -> None:
-    name = f"epoch {progress['epoch']}"
-    if "refit_epochs" in progress:
-        name = f"refit on all data, {name} of {progress['refit_epochs']}"
-    score = "" if progress.get("dev_f1") is None else f", dev F1 {100 * progress['dev_f1']:.1f}"
-    logger.info("  %s: loss %.4f%s (%.1f s)", name, progress["loss"], score, progress["seconds"])

@@ -1,33 +1,28 @@
 """Runs a model on labelled documents and counts how it did, in each setting that applies."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Corpus, Mentions, columns_for
+from sparkfcm.documents.corpus import Corpus, columns_for
 from sparkfcm.documents.validation import accept
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.evaluation.counts import (
-    NOTE,
-    Candidates,
-    Counts,
-    Gold,
-    count_outcomes,
-    distinct_gold,
-    judge,
-)
+from sparkfcm.evaluation.counts import NOTE, Counts
+from sparkfcm.evaluation.mistakes import Mistake, Trial, find_mistakes, most_confident
+from sparkfcm.evaluation.trials import try_entities, try_relations
+from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor
 from sparkfcm.extraction.linker import Linker
 from sparkfcm.extraction.mentions import gather_mentions
 from sparkfcm.extraction.tagger import Tagger
-from sparkfcm.features.gold import LABEL_COLUMNS, GoldRelations, entity_labels, typed
+from sparkfcm.features.examples import pairable
+from sparkfcm.features.gold import LABEL_COLUMNS, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import Model
-from sparkfcm.models.probabilities import Guesses, join_guesses
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
-from sparkfcm.primitives.lists import booleans, pack
 
 GIVEN, FOUND = "given mentions", "found mentions"
 """The settings: with the gold mentions, and with them hidden."""
@@ -35,21 +30,35 @@ GIVEN, FOUND = "given mentions", "found mentions"
 SENTENCE_SAMPLE = 100_000
 """A model remembers this many of its training sentences: those with the lowest hashes."""
 
+Setting = tuple[str, Counts, Trial]
+
 _LOWEST_FOUND = 0.01
 _SHORTEST_COMPARED = 6
 
 
 class Evaluator:
-    """`model` is of either kind. With a relation model, `entities` adds the end-to-end setting."""
+    """`model` is of either kind. With a relation model, `entities` adds the end-to-end setting.
 
-    def __init__(self, model: Model, entities: Model | None = None) -> None:
-        self.model = model
+    Of `controls`, only `type_map` applies. As it counts, it keeps in `mistakes`, by setting, the
+    `keep` most confident wrong outputs and as many misses.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        entities: Model | None = None,
+        controls: Controls | None = None,
+        *,
+        keep: int = 0,
+    ) -> None:
+        self.model, self._keep = model, keep
+        self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         if model.recipe.kind == ENTITIES and entities is not None:
             raise UsageError("--entities goes with a relation model, and this is an entity model")
         if model.recipe.types == ENTITIES and entities is None:
             raise SparkfcmError("this model takes its types from an entity model: pass --entities")
-        models = (model, entities) if model.recipe.kind == RELATIONS else (None, model)
-        self._extractor = Extractor(*models)
+        relations, tagging = (model, entities) if model.recipe.kind == RELATIONS else (None, model)
+        self._extractor = Extractor(relations, tagging, controls)
 
     @property
     def label_column(self) -> str:
@@ -71,21 +80,41 @@ class Evaluator:
             labelled = batch.filter(batch[self.label_column].is_valid())
             if labelled.num_rows:
                 corpus = accept(labelled, self._extractor.layers)
-                for setting, counts in self._count_settings(corpus).items():
+                for setting, counts, trial in self._try(corpus):
                     totals[setting].update(counts + self._count_familiar(corpus))
+                    if self._keep:
+                        new = find_mistakes(corpus, trial, self.model.classes, self._keep)
+                        known = [*self.mistakes[setting], *new]
+                        self.mistakes[setting] = most_confident(known, self._keep)
         return totals
 
-    def _count_settings(self, corpus: Corpus) -> dict[str, Counts]:
-        extractor, everything = self._extractor, np.ones(len(corpus), np.bool_)
-        linker, tagger = extractor.linker, extractor.tagger
-        if linker is None:
-            assert tagger is not None
-            return _count_entities(corpus, tagger)
+    def _try(self, corpus: Corpus) -> Iterator[Setting]:
+        if self._extractor.linker:
+            return self._try_relations(corpus, self._extractor.linker)
+        assert self._extractor.tagger is not None
+        return self._try_entities(corpus, self._extractor.tagger)
+
+    def _try_relations(self, corpus: Corpus, linker: Linker) -> Iterator[Setting]:
+        extractor, tagger = self._extractor, self._extractor.tagger
         given = extractor.arguments(gather_mentions(corpus, tagger))
-        settings = {GIVEN: given} | ({FOUND: tagger.find(corpus, everything)[0]} if tagger else {})
-        return {
-            name: _count_relations(corpus, linker, mentions) for name, mentions in settings.items()
-        }
+        yield GIVEN, *try_relations(corpus, linker, given)
+        if tagger:
+            found, _ = tagger.find(corpus, np.ones(len(corpus), np.bool_))
+            found = pairable(replace(found, types=extractor.controls.rename(found.types)))
+            yield FOUND, *try_relations(corpus, linker, found)
+
+    def _try_entities(self, corpus: Corpus, tagger: Tagger) -> Iterator[Setting]:
+        model, given = self.model, corpus.given_mentions
+        if model.recipe.unseen:
+            given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])
+        given = typed(replace(given, types=self._extractor.controls.rename(given.types)))
+        distinct = given.take(np.unique(given.spans.keys(), return_index=True)[1])
+        classified = tagger.classify(corpus, distinct.spans)
+        yield GIVEN, *try_entities(corpus, tagger, given, distinct, *classified)
+        if not model.manifest["listed_candidates"]:
+            found, guesses = tagger.find(corpus, np.ones(len(corpus), np.bool_), _LOWEST_FOUND)
+            output = guesses.probability >= model.calibration.threshold
+            yield FOUND, *try_entities(corpus, tagger, given, found, guesses, output)
 
     def _count_familiar(self, corpus: Corpus) -> Counts:
         """Short sentences recur by chance, so they say nothing about a leak."""
@@ -99,65 +128,3 @@ class Evaluator:
             "trained on": np.isin(keys[comparable], known).sum(),
         }
         return Counter({(NOTE, name): int(count) for name, count in notes.items()})
-
-
-def _count_relations(corpus: Corpus, linker: Linker, mentions: Mentions) -> Counts:
-    relations, domains = GoldRelations(corpus, mentions), corpus.batch["domain"]
-    keys, guessed = [np.zeros(0, np.int64)], []
-    for pairs, scored in linker.score(corpus, mentions):
-        known = booleans(relations.labels_of(pairs.first_mention, pairs.second_mention).is_valid())
-        keys.append(pack(pairs.first_mention[known], pairs.second_mention[known]))
-        guessed.append(scored.guesses.take(known))
-    key, guesses = np.concatenate(keys), join_guesses(guessed)
-    output = guesses.probability >= linker.model.calibration.threshold
-    candidates = Candidates(
-        key, domains.take(corpus.document_of(mentions)[key >> 32]), guesses, output
-    )
-
-    # Repeats are judged on the gold mentions, so that every setting has the same gold relations.
-    as_given, classes = GoldRelations(corpus, corpus.given_mentions), linker.model.classes
-    kept = distinct_gold(as_given.keys, as_given.labels, classes)
-    gold = Gold.of(
-        relations.keys[kept],
-        domains.take(relations.document[kept]),
-        relations.labels.take(kept),
-        classes,
-    )
-    counts = count_outcomes(candidates, gold, judge(candidates, gold), classes)
-
-    sentence = corpus.given_mentions.sentence
-    across = (sentence[as_given.subject] != sentence[as_given.object])[kept]
-    lost = ~np.isin(gold.keys, key) & ~across
-    counts[NOTE, "across sentences"] = int(across.sum())
-    counts[NOTE, "missing a mention"] = int((lost & (gold.keys < 0)).sum())
-    counts[NOTE, "beyond a limit"] = int((lost & (gold.keys >= 0)).sum())
-    return counts
-
-
-def _count_entities(corpus: Corpus, tagger: Tagger) -> dict[str, Counts]:
-    model, given = tagger.model, corpus.given_mentions
-    if model.recipe.unseen:
-        given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])
-    given = typed(given)
-    labels, domains = entity_labels(given), corpus.batch["domain"]
-    kept = distinct_gold(given.spans.keys(), labels, model.classes)
-    gold = Gold.of(
-        given.spans.keys()[kept],
-        domains.take(corpus.document_of(given)[kept]),
-        labels.take(kept),
-        model.classes,
-    )
-
-    def count(mentions: Mentions, guesses: Guesses, output: np.ndarray) -> Counts:
-        keys = mentions.spans.keys()
-        candidates = Candidates(keys, domains.take(corpus.document_of(mentions)), guesses, output)
-        counts = count_outcomes(candidates, gold, judge(candidates, gold), model.classes)
-        counts[NOTE, "missing a mention"] = int(np.isin(gold.keys, keys, invert=True).sum())
-        return counts
-
-    distinct = given.take(np.unique(given.spans.keys(), return_index=True)[1])
-    settings = {GIVEN: count(distinct, *tagger.classify(corpus, distinct.spans))}
-    if not model.manifest["listed_candidates"]:
-        found, guesses = tagger.find(corpus, np.ones(len(corpus), np.bool_), _LOWEST_FOUND)
-        settings[FOUND] = count(found, guesses, guesses.probability >= model.calibration.threshold)
-    return settings

@@ -8,6 +8,9 @@ from typing import Any
 
 from sparkfcm.evaluation.counts import BINS, CONFIDENCE, CURVE, DECISION, NOTE, Counts
 
+LEAK_SHARE = 0.02
+"""Scores earn a warning if the model was trained on more of the sentences than this."""
+
 CALIBRATION_BINS = 10
 UNREACHABLE = ("missing a mention", "across sentences", "beyond a limit", "second labels")
 

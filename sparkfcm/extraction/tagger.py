@@ -11,7 +11,7 @@ from sparkfcm.features.spans import candidate_blocks, in_blocks, resolve_overlap
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
 from sparkfcm.models.probabilities import Guesses, guess, join_guesses
-from sparkfcm.models.scorer import Scorer
+from sparkfcm.models.scorer import Scored, Scorer
 
 BEFORE_REFIT = "before_refit."
 """Starts the names of the weights that had not yet seen the held-out documents."""
@@ -36,6 +36,10 @@ class Tagger:
         }
         self._scorer = Scorer(model, earlier)
         self._names = pa.array([name or OUTSIDE for name in model.classes.names])
+
+    def score(self, corpus: Corpus, spans: Spans, *, itemized: bool = False) -> Scored:
+        """Score a block of spans as `find` would."""
+        return self._scorer.score(corpus.tokens, spans, itemized=itemized)
 
     def classify(self, corpus: Corpus, spans: Spans) -> Classified:
         """Classify given spans."""

@@ -10,7 +10,7 @@ from sparkfcm.extraction.controls import Controls
 from sparkfcm.features.mention_types import GIVEN
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import RELATIONS
-from sparkfcm.primitives.lists import booleans, lengths_of, offsets_of
+from sparkfcm.primitives.lists import booleans
 
 PROVENANCE = ("parse_scheme", "labelled_pairs")
 """The columns that `Vetter` reads beside those that the models do."""
@@ -30,7 +30,7 @@ class Vetter:
         guards.check_models(self._relations, entities, controls)
 
     def admit(self, documents: pa.RecordBatch) -> pa.RecordBatch:
-        """Raise on a mismatch, or return the documents with their types renamed."""
+        """Raise on a mismatch, or count the documents' types and return them."""
         controls = self._controls
         layers = {layer for model in self._models for layer in model.recipe.layers}
         guards.check_annotation(documents, self._models, layers, controls)
@@ -38,19 +38,9 @@ class Vetter:
         unlisted = documents.select(["doc_id", "mentions"]).filter(~listed)
         guards.check_pairs(unlisted, self._relations, controls, finding=False)
 
-        lists = documents["mentions"]
-        mentions = pa.RecordBatch.from_struct_array(lists.flatten())
-        types = controls.rename(mentions["type"])
+        types = controls.rename(documents["mentions"].flatten().field("type"))
         self.counts.update(guards.count_types(types, self._known))
-        renamed = _with_column(mentions, "type", types).to_struct_array()
-        lists = pa.ListArray.from_arrays(
-            offsets_of(lengths_of(lists)), renamed, mask=lists.is_null()
-        )
-        return _with_column(documents, "mentions", lists)
+        return documents
 
     def check_types(self) -> None:
         guards.check_types(self.counts, self._known)
-
-
-def _with_column(batch: pa.RecordBatch, name: str, values: pa.Array) -> pa.RecordBatch:
-    return batch.set_column(batch.schema.get_field_index(name), name, values)

@@ -22,6 +22,13 @@ def seal(manifest: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def write_manifest(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """Store a manifest, and return it with its id."""
+    sealed = seal(manifest)
+    (folder / MANIFEST).write_text(json.dumps(sealed, indent=2) + "\n", encoding="utf-8")
+    return sealed
+
+
 def read_manifest(folder: Path, kind: str | None = None, name: str | None = None) -> dict[str, Any]:
     """Read and check a manifest. Messages call the model `name`, by default its folder."""
     name = name or str(folder)

@@ -1,6 +1,5 @@
 """A trained model, and its folder: `manifest.json` and array files named by their content."""
 
-import json
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -13,7 +12,7 @@ import numpy as np
 from sparkfcm.features.mention_types import NO_LEXICON, MentionTypes
 from sparkfcm.features.spans import Finder
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.manifest import FORMAT, FORMAT_VERSION, MANIFEST, read_manifest, seal, verify
+from sparkfcm.models.manifest import FORMAT, FORMAT_VERSION, read_manifest, verify, write_manifest
 from sparkfcm.models.probabilities import Calibration
 from sparkfcm.models.recipe import Recipe, make_recipe
 from sparkfcm.primitives.array_file import read_arrays, write_arrays
@@ -63,6 +62,4 @@ def save_model(
     if vectors is not None:
         files["vectors"] = Path(shutil.copyfile(vectors, folder / vectors.name)).name
     header = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    manifest = seal({**header, "recipe": asdict(recipe), "files": files, **facts})
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
-    return manifest
+    return write_manifest(folder, {**header, "recipe": asdict(recipe), "files": files, **facts})

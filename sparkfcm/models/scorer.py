@@ -1,6 +1,7 @@
 """Scores blocks of candidates with a trained model."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +63,14 @@ class Scorer:
         self._tokens: Tokens | None = None
 
     def score(
-        self, tokens: Tokens, candidates: Pairs | Spans, types: Types | None = None
+        self,
+        tokens: Tokens,
+        candidates: Pairs | Spans,
+        types: Types | None = None,
+        *,
+        itemized: bool = False,
     ) -> Scored:
+        """`itemized`, which is for a few candidates, makes the interactions an addend too."""
         columns = featurize(self._templates, tokens, candidates)
         count, classes = len(columns[0].offsets) - 1, len(self.model.classes)
         types = types or no_types(count)
@@ -72,7 +79,9 @@ class Scorer:
             entries = sparse_entries(self._templates, columns, types)
             rows = look_up(self._features, entries.keys)
             addends.append(Addends(self._linear, entries.offsets, rows, entries.tokens))
-            if self._factors.per_class:
+            if self._factors.per_class and itemized:
+                addends.append(_split_interactions(self._interaction, addends[0], self._factors))
+            elif self._factors.per_class:
                 _add_interactions(self._interaction, entries.offsets, rows, self._factors, scores)
         if self.model.recipe.needs_vectors:
             entries = word_entries(self._templates, columns)
@@ -99,6 +108,17 @@ def word_shares(
     for term in scored.addends:
         _add_shares(term, chosen, labels, origins, shares)
     return shares
+
+
+def _split_interactions(values: np.ndarray, features: Addends, factors: Factors) -> Addends:
+    """Give each feature half of its product with every other: ½ <v_i, Σ_j v_j - v_i>."""
+    count, shape = len(features.rows), (factors.per_class, factors.classes)
+    own = values[features.rows, : shape[0] * shape[1]].reshape(count, *shape)
+    halves = aligned_zeros(count, padded(factors.classes))
+    for start, end in pairwise(features.offsets):
+        v = own[start:end]
+        halves[start:end, : factors.classes] = (v * (v.sum(axis=0) - v)).sum(axis=1) / 2
+    return features._replace(values=halves, rows=np.arange(count, dtype=features.rows.dtype))
 
 
 @kernel

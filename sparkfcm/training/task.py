@@ -9,19 +9,22 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.corpus import columns_for
+from sparkfcm.evaluation.signals import find_signals
 from sparkfcm.extraction.tagger import BEFORE_REFIT, Tagger
 from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.features.mention_types import NO_LEXICON, MentionTypes
+from sparkfcm.models.manifest import write_manifest
 from sparkfcm.models.model import Model, save_model
 from sparkfcm.models.recipe import ENTITIES, Recipe
 from sparkfcm.training.collective import Arrays
 from sparkfcm.training.entities import EntityData
 from sparkfcm.training.relations import relation_examples, within_reach
 from sparkfcm.training.schedule import pack_json, unpack_json
+from sparkfcm.training.sightings import Spotter
 from sparkfcm.training.trainer import Rank, train
 from sparkfcm.vectors.table import read_vectors
 
-_FACTS = "facts"
+_FACTS, _SIGHTINGS = "facts", "sightings"
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,14 @@ class Task:
 
     def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> Arrays:
         """Train. Every rank returns the same arrays, which `save` takes."""
+        spotter = Spotter(self.recipe)
+        arrays, facts = self._train(batches, rank, spotter)
+        facts[_SIGHTINGS] = spotter.over_all_ranks(rank.collective)
+        return {**arrays, _FACTS: pack_json(facts)}
+
+    def _train(
+        self, batches: Iterable[pa.RecordBatch], rank: Rank, spotter: Spotter
+    ) -> tuple[Arrays, dict[str, Any]]:
         recipe = self.recipe
         resources = (
             recipe,
@@ -65,16 +76,18 @@ class Task:
         )
         if recipe.kind == ENTITIES:
             data = EntityData(batches, recipe, rank)
-            arrays, facts, earlier = train(data.examples(), *resources, has_dev=self.has_dev)
+            examples = spotter.watch(data.examples())
+            arrays, facts, earlier = train(examples, *resources, has_dev=self.has_dev)
             arrays |= data.arrays() | {
                 BEFORE_REFIT + name: array for name, array in earlier.items()
             }
-            return {**arrays, _FACTS: pack_json(facts | data.facts())}
+            return arrays, facts | data.facts()
         if not self.from_pairs:
             tagger = Tagger(self.entities, before_refit=True) if self.entities else None
             batches = relation_examples(batches, recipe, tagger)
-        arrays, facts, _ = train(within_reach(batches, recipe), *resources, has_dev=self.has_dev)
-        return {**arrays, "lexicon": self.lexicon, _FACTS: pack_json(facts)}
+        examples = spotter.watch(within_reach(batches, recipe))
+        arrays, facts, _ = train(examples, *resources, has_dev=self.has_dev)
+        return {**arrays, "lexicon": self.lexicon}, facts
 
     def save(self, folder: Path, result: Arrays, provenance: Mapping[str, Any]) -> dict[str, Any]:
         """Write the model to an empty folder, and return its manifest."""
@@ -84,4 +97,7 @@ class Task:
             **provenance,
             "entity_model": self.entities and self.entities.id,
         }
-        return save_model(folder, self.recipe, arrays, self.vectors, facts)
+        sightings = facts.pop(_SIGHTINGS)
+        manifest = save_model(folder, self.recipe, arrays, self.vectors, facts)
+        signals = find_signals(Model(manifest, folder.joinpath), sightings)
+        return write_manifest(folder, manifest | {"signals": signals})

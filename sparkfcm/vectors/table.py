@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkfcm.primitives.array_file import read_arrays, write_arrays
 from sparkfcm.primitives.index import build_index, empty_index, look_up
 from sparkfcm.primitives.lanes import LANES, padded
 from sparkfcm.vectors.identity import LOWER_CASE, identify
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 3
 
 _WHITENING_SAMPLE = 100_000
 _PRESENCE = 0.1
@@ -37,7 +38,17 @@ def read_vectors(path: Path | None) -> Vectors:
     """Map a vectors file. No file gives a table in which every word is unknown."""
     if path is None:
         return Vectors(np.zeros((1, LANES), np.int8), np.zeros(1, np.float32), empty_index(0))
-    return Vectors(**read_arrays(path))
+    arrays = read_arrays(path)
+    return Vectors(*(arrays[name] for name in Vectors._fields))
+
+
+def spell_out(path: Path, identities: np.ndarray) -> dict[int, str]:
+    """Find the words behind those of some identities that a vectors file lists."""
+    listed = pa.array([read_arrays(path)["spellings"].tobytes()], pa.large_string())
+    words = pc.split_pattern(listed, "\n").flatten().cast(pa.string())
+    known = identify(words)
+    found = np.flatnonzero(look_up(build_index(identities), known))
+    return dict(zip(known[found].tolist(), words.take(found).to_pylist(), strict=True))
 
 
 def write_vectors(folder: Path, words: pa.Array, rows: np.ndarray, matrix: np.ndarray) -> Path:
@@ -70,7 +81,9 @@ def write_vectors(folder: Path, words: pa.Array, rows: np.ndarray, matrix: np.nd
     listed, first = np.unique(identities & LOWER_CASE, return_index=True)
     keys = np.append(identities, uncased)
     key_rows = np.append(rows, rows[first[np.searchsorted(listed, uncased)]]).astype(np.int64) + 1
-    return write_arrays(folder, Vectors(codes, scales, build_index(keys, key_rows))._asdict())
+    arrays = Vectors(codes, scales, build_index(keys, key_rows))._asdict()
+    arrays["spellings"] = np.frombuffer("\n".join(words.to_pylist()).encode(), np.uint8)
+    return write_arrays(folder, arrays)
 
 
 def _unit(matrix: np.ndarray) -> np.ndarray:

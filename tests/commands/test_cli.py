@@ -1,19 +1,31 @@
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from sparkfcm.commands.cli import find_jobs, main
+from sparkfcm.commands.cli import find_jobs, main, parse
+from sparkfcm.commands.console.submit import split_call
 
 JOBS_FOLDER = Path(__file__).parents[2] / "jobs"
 
 
 @pytest.mark.parametrize("job", find_jobs())
-def test_a_job_has_an_entry_file_and_an_example(job, capsys):
+def test_a_job_has_an_entry_file(job):
     assert (JOBS_FOLDER / f"{job}.py").exists()
-    assert main([job, "--help"]) == 0
-    assert f" {job}" in capsys.readouterr().out.partition("options:")[2]
+
+
+@pytest.mark.parametrize("job", ["", *find_jobs(), "train relations", "train entities"])
+def test_help_has_examples_that_are_valid_calls(job, capsys):
+    assert main([*job.split(), "--help"]) == 0
+    examples = re.findall(
+        r"^  (?:sparkfcm|\./spark-submit\.sh) (.*)", capsys.readouterr().out, re.M
+    )
+    assert any(job in example for example in examples)
+    for example in examples:
+        parse(split_call(shlex.split(re.sub(r" > \S+$", "", example)))[1])
 
 
 @pytest.mark.parametrize("argv", [[], ["cli"], ["setup", "--fast"], ["setup", "--config", "none"]])

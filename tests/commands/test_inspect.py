@@ -1,6 +1,25 @@
 import json
+import subprocess
+import sys
 
+from builders import folder_of
 from drafts import PARSED, parsed_line
+
+
+def test_a_local_model_is_described_without_a_heavy_library(toy_relation_model):
+    launcher = [sys.executable, "-X", "importtime", "-m", "sparkfcm.commands.console.submit"]
+    call = [*launcher, "jobs", "inspect", folder_of(toy_relation_model)]
+    done = subprocess.run(call, capture_output=True, text=True, check=True)
+    assert "spouse between the mentions married on the path married" in " ".join(
+        done.stdout.split()
+    )
+    assert not {"numpy", "pyspark"} & set(done.stderr.split())
+
+
+def test_a_model_at_a_uri_is_described(cli, toy_entity_model):
+    facts = json.loads(cli("inspect", folder_of(toy_entity_model).as_uri(), "--json").stdout)
+    assert (facts["model_id"], facts["labels"]) == (toy_entity_model.id, ["ORG", "PERSON", "PLACE"])
+    assert "Oslo" in facts["signals"]["PLACE"]["in the mention"]
 
 
 def test_documents_are_described(cli, tmp_path):

@@ -122,3 +122,17 @@ def test_evaluate_gives_the_local_scores(cli, docs, toy_relation_model, toy_enti
     printed = cli("evaluate", *models).stdout
     for part in ("With found mentions", "works_for", "domain news", "macro average"):
         assert part in printed
+
+
+def test_a_report_replaces_only_a_report(cli, docs, toy_relation_model, tmp_path):
+    page = tmp_path / "pages" / "report.html"
+    call = ["evaluate", folder_of(toy_relation_model), docs, "--report"]
+    assert cli(*call, page.as_uri()).status == 0
+    page.write_text(page.read_text().replace("works_for", "stale"))
+    assert cli(*call, page).status == 0
+    assert "works_for" in page.read_text()
+
+    page.write_text("<!doctype html>mine")
+    for taken in (page, page.parent):
+        assert "is not a sparkfcm report" in cli(*call, taken).stderr
+    assert page.read_text() == "<!doctype html>mine"

@@ -3,8 +3,9 @@ from builders import batch, document, toy_documents
 from outcomes import summary
 
 from sparkfcm.errors import UsageError
-from sparkfcm.evaluation.evaluator import FOUND, Evaluator
-from sparkfcm.evaluation.metrics import UNREACHABLE
+from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
+from sparkfcm.evaluation.metrics import UNREACHABLE, summarize
+from sparkfcm.extraction.controls import Controls
 
 TEXT = "Ada joined Acme last week .\nBob"
 TWO, WORKS = [(0, 1, "PERSON"), (2, 3, "ORG")], (0, "works_for", 1)
@@ -66,3 +67,19 @@ def test_counts_add_across_batches(toy_relation_model, toy_entity_model):
 def test_an_entity_model_takes_no_entity_model(toy_entity_model):
     with pytest.raises(UsageError, match="goes with a relation model"):
         Evaluator(toy_entity_model, toy_entity_model)
+
+
+def test_a_type_map_renames_given_types_and_found_classes(toy_relation_model, toy_entity_model):
+    controls = Controls(type_map={"PLACE": "O"})
+    counts = Evaluator(toy_relation_model, toy_entity_model, controls).count(
+        [batch(toy_documents(4))]
+    )
+    for setting in (GIVEN, FOUND):
+        scores = summarize(counts[setting], 0.5)
+        assert (scores["micro"]["right"], scores["unreachable"]["missing a mention"]) == (3, 1)
+
+
+def test_a_crowded_sentence_forms_no_pairs(toy_relation_model, toy_entity_model, monkeypatch):
+    monkeypatch.setattr("sparkfcm.evaluation.trials.MAX_MENTIONS_PER_SENTENCE", 1)
+    scores = summary(toy_relation_model, toy_documents(2), toy_entity_model, FOUND)
+    assert (scores["candidates"], scores["unreachable"]["beyond a limit"]) == (0, 2)

@@ -18,7 +18,7 @@ def submit(jobs_folder: Path, argv: list[str]) -> int:
     """Run a job through spark-submit. Help, a wrong call and `setup` start no JVM."""
     spark_options, call = split_call(argv)
     args = cli.parse(call)
-    if not getattr(args.job_module, "NEEDS_SPARK", True):
+    if not getattr(args.job_module, "needs_spark", lambda _: True)(args):
         return cli.main(call)
     if "cluster" not in spark_options:  # or else spark.pyspark.python would name the driver's too
         spark_options = ["--conf", f"spark.pyspark.driver.python={sys.executable}", *spark_options]

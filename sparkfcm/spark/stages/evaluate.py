@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -12,11 +13,20 @@ from pyspark.sql import functions as F
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import Evaluator
+from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.vetting import PROVENANCE, Vetter
 from sparkfcm.models.model import Model
 from sparkfcm.spark.failures import explained
+from sparkfcm.spark.stages.meter import Meter, metered
 from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
+
+
+class Evaluation(NamedTuple):
+    """Both are by setting."""
+
+    counts: dict[str, Counts]
+    mistakes: dict[str, list[Mistake]]
 
 
 def evaluate_frame(
@@ -24,37 +34,53 @@ def evaluate_frame(
     model: Model,
     entities: Model | None = None,
     controls: Controls | None = None,
-) -> dict[str, Counts]:
-    """Count a model's outcomes on the labelled documents, by setting.
+    *,
+    keep: int = 0,
+    expected: int | None = None,
+) -> Evaluation:
+    """Count a model's outcomes on the labelled documents, of which about `expected` are there.
 
-    Of `controls`, only `type_map`, `all_pairs` and `any_parse` apply.
+    Of `controls`, only `type_map`, `all_pairs` and `any_parse` apply. `keep` is `Evaluator`'s.
     """
-    spark, evaluator = documents.sparkSession, Evaluator(model, entities)
-    controls = controls or Controls()
-    vetter = Vetter(model, entities, controls)
-    count = partial(_count, ship_model(spark, model), ship_model(spark, entities), controls)
+    spark, controls = documents.sparkSession, controls or Controls()
+    evaluator, vetter = Evaluator(model, entities, controls), Vetter(model, entities, controls)
+    shipped = ship_model(spark, model), ship_model(spark, entities)
     columns = dict.fromkeys([*evaluator.columns, *PROVENANCE])
     labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*columns)
+    with explained(), metered(spark, "Evaluating", expected) as meter:
+        count = partial(_count, *shipped, controls, keep, meter)
+        results = labelled.mapInArrow(count, "result string").collect()
+
     totals: dict[str, Counts] = defaultdict(Counter)
-    with explained():
-        for (packed,) in labelled.mapInArrow(count, "counts string").collect():
-            entries, types = json.loads(packed)
-            vetter.counts.update(types)
-            for setting, key, number in entries:
-                totals[setting][tuple(key)] += number
+    worst: dict[str, list[Mistake]] = defaultdict(list)
+    for (packed,) in results:
+        entries, types, mistakes = json.loads(packed)
+        vetter.counts.update(types)
+        for setting, key, number in entries:
+            totals[setting][tuple(key)] += number
+        for setting, listed in mistakes.items():
+            new = [
+                Mistake._make([*facts, list(map(Word._make, words))]) for *facts, words in listed
+            ]
+            worst[setting] = most_confident(worst[setting] + new, keep)
     if not totals:
         raise SparkfcmError(
             f"there is nothing to evaluate on: no document has `{evaluator.label_column}`"
         )
     vetter.check_types()
-    return totals
+    return Evaluation(totals, worst)
 
 
 def _count(
-    model: Shipped, entities: Shipped | None, controls: Controls, batches: Iterable[pa.RecordBatch]
+    model: Shipped,
+    entities: Shipped | None,
+    controls: Controls,
+    keep: int,
+    meter: Meter,
+    batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
     models = model.open(), open_shipped(entities)
-    vetter = Vetter(*models, controls)
-    totals = Evaluator(*models).count(map(vetter.admit, batches))
+    evaluator, vetter = Evaluator(*models, controls, keep=keep), Vetter(*models, controls)
+    totals = evaluator.count(map(vetter.admit, meter.counting(batches)))
     entries = [(setting, *entry) for setting, counts in totals.items() for entry in counts.items()]
-    yield pa.record_batch({"counts": [json.dumps([entries, vetter.counts])]})
+    yield pa.record_batch({"result": [json.dumps([entries, vetter.counts, evaluator.mistakes])]})

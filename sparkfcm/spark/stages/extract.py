@@ -16,6 +16,7 @@ from sparkfcm.formats.options import MAX_REJECTED
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.stages import verdicts
+from sparkfcm.spark.stages.meter import Meter, metered
 from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
 from sparkfcm.spark.stages.wire import Wire
 from sparkfcm.spark.tables.agenda import CHANGED, CURRENT, NEW, ORPHANED, OUTDATED, compare
@@ -116,8 +117,9 @@ def _stage(
 ) -> Staged:
     wire = Wire(["batch", *columns_needed(relations, entities, controls)])
     shipped = ship_model(writer.spark, relations), ship_model(writer.spark, entities)
-    produce = partial(_produce, wire, *shipped, controls)
-    return writer.stage(wire.pack(documents.read()), produce, pandas=True)
+    with metered(writer.spark, "Extracting", documents.count("documents")) as meter:
+        produce = partial(_produce, wire, *shipped, controls, meter)
+        return writer.stage(wire.pack(documents.read()), produce, pandas=True)
 
 
 def _carry_rejections(documents: Store, staged: Staged) -> None:
@@ -133,11 +135,12 @@ def _produce(
     relations: Shipped | None,
     entities: Shipped | None,
     controls: Controls,
+    meter: Meter,
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[Rows | Tally]:
     extractor = worker_extractor(relations, entities, controls)
     refused = set()
-    for documents, batch in runs_by(map(wire.unpack, frames), "batch"):
+    for documents, batch in runs_by(map(wire.unpack, meter.counting(frames)), "batch"):
         if batch in refused:
             continue
         counts: Counter[str] = Counter()

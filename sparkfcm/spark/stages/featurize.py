@@ -1,7 +1,6 @@
 """The featurize stage: every mention pair with its feature columns."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -15,6 +14,7 @@ from sparkfcm.features.templates.table import PAIR_TEMPLATES, Template, layers_o
 from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.stages.census import take_census
+from sparkfcm.spark.stages.meter import metered
 from sparkfcm.spark.tables.layouts import PAIRS
 from sparkfcm.spark.tables.records import Record
 from sparkfcm.spark.tables.store import Store
@@ -32,7 +32,11 @@ def featurize_store(documents: Store, output: str, *, features: str = "full") ->
         t for t in PAIR_TEMPLATES if sets & set(t.sets.split()) and layers_of([t]) <= layers
     ]
     with writing(documents.spark, output, PAIRS.with_schema(pairs_schema(templates))) as writer:
-        staged = writer.stage(_inputs(frame, layers), partial(_produce, templates, layers))
+        with metered(documents.spark, "Featurizing", census.documents) as meter:
+            staged = writer.stage(
+                _inputs(frame, layers),
+                lambda batches: _produce(templates, layers, meter.counting(batches)),
+            )
         settings = {"census": census._asdict()}
         return [
             writer.publish(staged, batch, input_fingerprint=record.content_id, settings=settings)

@@ -18,8 +18,12 @@ from sparkfcm.errors import DocumentError, SparkfcmError, UsageError
 from sparkfcm.extraction.schema import REJECTED
 from sparkfcm.formats.conversion import convert, describe_skipped, duplicate_id
 from sparkfcm.formats.options import MAX_REJECTED, PARQUET, IngestOptions, table_kind
+from sparkfcm.formats.records import Item
+from sparkfcm.formats.records import Record as InputRecord
+from sparkfcm.progress import BYTES
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.stages.inputs import InputFiles, steady_splits
+from sparkfcm.spark.stages.meter import Meter, metered
 from sparkfcm.spark.stages.records import (
     file_records,
     frame_records,
@@ -59,6 +63,7 @@ class _Source:
     fingerprint: str = field(default_factory=lambda: uuid.uuid4().hex)
     root: str = ""
     passed_over: int = 0
+    size: int | None = None  # roughly, of the records' text
 
 
 def ingest_files(
@@ -76,7 +81,8 @@ def ingest_files(
         kind = table_kind(files.paths) if options.format == "table" else None
         options = options.for_table(kind) if kind else options
         records = parquet_records(files) if kind == PARQUET else file_records(files, options)
-        source = _Source(records, files.fingerprint, files.root, files.passed_over)
+        size = None if kind == PARQUET else files.size
+        source = _Source(records, files.fingerprint, files.root, files.passed_over, size)
         return _ingest(source, destination, options)
 
 
@@ -118,7 +124,8 @@ def _ingest(source: _Source, destination: Destination, options: IngestOptions) -
     batch, records, fingerprint = destination.batch, source.records, source.fingerprint
     with writing(records.sparkSession, destination.output, DOCS) as writer:
         writer.check_replaceable(batch, fingerprint, replace=destination.replace)
-        staged = writer.stage(records, partial(_produce, source.root, options, batch))
+        with metered(records.sparkSession, "Ingesting", source.size, BYTES) as meter:
+            staged = writer.stage(records, partial(_produce, source.root, options, batch, meter))
         if source.passed_over:
             staged.counts[batch][f"{_SKIPPED}empty or hidden files"] = source.passed_over
         if skipped := skipped_counts(staged.counts[batch]):
@@ -137,9 +144,19 @@ def _annotate(options: IngestOptions, inputs: Iterable[pa.RecordBatch]) -> Itera
 
 
 def _produce(
-    root: str, options: IngestOptions, batch: str, inputs: Iterable[pa.RecordBatch]
+    root: str, options: IngestOptions, batch: str, meter: Meter, inputs: Iterable[pa.RecordBatch]
 ) -> Iterator[Rows | Tally]:
-    for documents, errors, skipped in convert(read_records(inputs, root, options), options):
+    sizes: list[int] = []
+
+    def measured(record: Item) -> Item:
+        if isinstance(record, InputRecord):
+            sizes.append(len((record.text + record.standoff).encode(errors="replace")))
+        return record
+
+    records = map(measured, read_records(inputs, root, options))
+    for documents, errors, skipped in convert(records, options):
+        meter.advance(sum(sizes))
+        sizes.clear()
         yield Rows("documents", batch, documents)
         yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
         yield Tally(batch, _counts(documents) | {_SKIPPED + what: n for what, n in skipped.items()})
