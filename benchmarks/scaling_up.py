@@ -7,11 +7,13 @@ from a Zipf distribution over the whole vocabulary of the vectors.
 import math
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkfcm.documents.schema import ROOT
 from sparkfcm.documents.validation import accept
 from sparkfcm.installed import DEFAULT_PIPELINE
 
@@ -58,3 +60,33 @@ def copies_for(documents: pa.Table, pairs: int) -> int:
 def one_batch(documents: pa.Table) -> pa.RecordBatch:
     (batch,) = documents.combine_chunks().to_batches()
     return batch
+
+
+def lengthened(document: dict[str, Any], times: int) -> dict[str, Any]:
+    """A row of the documents table, written out so many times in one unlabelled document."""
+    characters, tokens = len(document["text"]) + 1, len(document["words"])
+    steps = {"start": characters, "end": characters}
+    steps |= dict.fromkeys(("token_start", "token_end", "head"), tokens)
+
+    def moved(span: dict[str, Any], copy: int) -> dict[str, Any]:
+        new_id = {"id": f"{copy}/{span['id']}"} if "id" in span else {}
+        return span | new_id | {k: span[k] + copy * step for k, step in steps.items() if k in span}
+
+    copies = range(times)
+    long = {"text": " ".join([document["text"]] * times), "tags": None}
+    long |= {"relations": None, "labelled_pairs": None}
+    for name in ("words", "lemmas", "pos", "deps", "ner"):
+        long[name] = document[name] and document[name] * times
+    for name in ("token_starts", "token_ends"):
+        long[name] = [at + copy * characters for copy in copies for at in document[name]]
+    for name in ("sentences", "mentions"):
+        long[name] = [moved(span, copy) for copy in copies for span in document[name]]
+    long["heads"] = [h if h == ROOT else h + c * tokens for c in copies for h in document["heads"]]
+    return document | long
+
+
+def without(documents: pa.Table, column: str) -> pa.Table:
+    """The same documents, with a column of nulls."""
+    field = documents.field(column)
+    nulls = pa.nulls(documents.num_rows, field.type)
+    return documents.set_column(documents.column_names.index(column), field, nulls)

@@ -1,7 +1,8 @@
 """Measure sparkfcm and its peers on the same work, and print each ratio beside its floor.
 
-Times are medians of repeats, and the spread is their range as a share of the median. Memory is
-the peak that a run holds beside the files that it maps. A peer that is not given is left out.
+Times are medians, with the repeats' range as a share of the median in brackets. A long run is
+repeated less. MB is the peak held beside mapped files: by the largest Python worker in a Spark
+job, and beyond the input in our own process. A peer that is not given is left out. Needs Linux.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.corpora import Corpora
-from benchmarks.speed.bench import Bench
+from benchmarks.speed.bench import CORES, Bench
 from benchmarks.speed.results import print_results
 
 WORKS = (
@@ -33,13 +34,19 @@ WORKS = (
     "growth",
     "long_document",
 )
+_NEED_CONLL = ("fm_epoch", "entity_training")
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
-    add("works", nargs="*", metavar="WORK", help=f"{', '.join(WORKS)} (default: all)")
+    add(
+        "works",
+        nargs="*",
+        metavar="WORK",
+        help=f"{', '.join(WORKS)} (default: all that have their data)",
+    )
     Corpora.add_arguments(parser)
     add("--scale", type=float, default=1.0, help="the share of each work to do; floors assume 1")
     add("--repeats", type=int, default=3, help="default: %(default)s")
@@ -58,13 +65,16 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_LIMITS})
-    print(f"{platform.machine()}, {os.cpu_count()} cores; scale {args.scale:g}")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    cores = len(os.sched_getaffinity(0))
+    print(f"{platform.machine()}, {cores} of {os.cpu_count()} cores; scale {args.scale:g}")
     with tempfile.TemporaryDirectory(prefix="sparkfcm-speed-") as temporary:
         folder = (args.keep or Path(temporary)).resolve() / f"scale-{args.scale:g}"
         folder.mkdir(parents=True, exist_ok=True)
         peers = args.fcm, args.libfm, args.xlearn
         bench = Bench(Corpora.of(args), args.scale, args.repeats, folder, *peers)
-        for work in args.works or WORKS:
+        possible = [work for work in WORKS if args.conll or work not in _NEED_CONLL]
+        for work in args.works or possible:
             started = time.perf_counter()
             # A process each, so that no work inherits another's memory, caches or JVM.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

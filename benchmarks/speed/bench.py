@@ -24,6 +24,7 @@ RECIPES = {
     "default": make_recipe(RELATIONS),
     "entities": make_recipe(ENTITIES),
 }
+CORES = 2
 _FEWEST_TOKENS = 5_000
 
 

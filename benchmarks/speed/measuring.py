@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 import psutil
 
@@ -16,6 +17,9 @@ from benchmarks.speed.results import Figure
 DRIVER, JVM, CHILD = "driver", "JVM", "child"
 Peaks = dict[str, float]
 """MB: of this process, of its JVM, and of the largest other descendant, such as a worker."""
+
+_PATIENCE_SECONDS = 20
+"""No repeat starts once the earlier ones have taken this long."""
 
 _SAMPLE_SECONDS = 0.05
 _SAMPLES_PER_SEARCH = 10
@@ -28,15 +32,17 @@ def held_mb(process: psutil.Process) -> float:
 
 
 @contextmanager
-def watching_memory() -> Iterator[Peaks]:
+def watching_memory(*, own_growth: bool = False) -> Iterator[Peaks]:
+    """With `own_growth`, leave out what this process holds already, such as a work's input."""
     peaks: Peaks = defaultdict(float)
     done, own = threading.Event(), psutil.Process()
+    before = {DRIVER: held_mb(own)} if own_growth else {}
 
     def sample(processes: Sequence[psutil.Process]) -> None:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 role = DRIVER if process is own else JVM if process.name() == "java" else CHILD
-                peaks[role] = max(peaks[role], held_mb(process))
+                peaks[role] = max(peaks[role], held_mb(process) - before.get(role, 0))
 
     def watch() -> None:
         while not done.is_set():
@@ -52,6 +58,7 @@ def watching_memory() -> Iterator[Peaks]:
     finally:
         done.set()
         watcher.join()
+        sample([own])
 
 
 def seconds_of(action: Callable[[], object]) -> float:
@@ -61,16 +68,21 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 
 def measure(action: Callable[[], object], repeats: int, role: str = DRIVER) -> Figure:
-    """Time `action`. This process's memory counts from what it held before, such as the input."""
-    before = held_mb(psutil.Process()) if role == DRIVER else 0
-    with watching_memory() as peaks:
-        seconds = [seconds_of(action) for _ in range(repeats)]
-    return Figure(seconds, peak_mb=max(peaks[role] - before, 0.0))
+    """Time `action`, and note the memory of the process that has `role`."""
+    with watching_memory(own_growth=True) as peaks:
+        seconds = [seconds_of(action) for _ in _while_patient(repeats, _PATIENCE_SECONDS)]
+    return Figure(seconds, peak_mb=peaks[role])
+
+
+def _while_patient(repeats: int, seconds: float) -> Iterator[int]:
+    deadline = time.perf_counter() + seconds
+    return takewhile(lambda _: time.perf_counter() < deadline, range(repeats))
 
 
 def take_turns(actions: Sequence[Callable[[], object]], repeats: int, role: str) -> list[Figure]:
     """Time rivals in turn, so that a JVM that is still warming up favours none of them."""
-    turns = [[measure(action, 1, role) for action in actions] for _ in range(repeats)]
+    rounds = _while_patient(repeats, _PATIENCE_SECONDS * len(actions))
+    turns = [[measure(action, 1, role) for action in actions] for _ in rounds]
     return [
         Figure([run.cost for run in runs], peak_mb=max(run.peak_mb or 0.0 for run in runs))
         for runs in zip(*turns, strict=True)

@@ -1,0 +1,43 @@
+"""`extract --relations` against a `mapInArrow` stage that reads the documents and does nothing.
+
+The session is warm, and the workers' caches start empty in each run.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.measuring import CHILD, take_turns
+from benchmarks.speed.results import Result, Within
+from benchmarks.speed.tables import LARGE, extract, open_table, session, varied_table
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.extractor import columns_needed
+
+
+def run(bench: Bench, scratch: Path) -> Iterator[Result]:
+    model, table = bench.model("default", "crossre"), varied_table(bench, LARGE)
+    with session() as spark:
+        documents = open_table(spark, table)
+        frames = documents.read(), documents.read().select(columns_needed(model, None, Controls()))
+        job = partial(extract, documents, model, scratch / "tables")
+        idle = [partial(_do_nothing, frame) for frame in frames]
+        pairs = job()
+        idle[0]()
+        figures = take_turns([job, *idle], bench.repeats, CHILD)
+    ours, whole, narrow = (figure.per(pairs, "pairs") for figure in figures)
+    note = f"{pairs:,} pairs in {documents.count('documents'):,} documents, in {figures[0]}."
+    yield Result("default model", ours, Within(3, 1.5), "reading the table", whole, note)
+    yield Result("default model", ours, Within(), "reading only our columns", narrow)
+
+
+def _do_nothing(frame: DataFrame) -> None:
+    def drain(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        deque(batches, maxlen=0)
+        return iter(())
+
+    frame.mapInArrow(drain, "unused int").collect()
