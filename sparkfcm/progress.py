@@ -15,6 +15,7 @@ class Status(NamedTuple):
     unit: str
     may_end_early: bool = False
     note: str = ""
+    rate: float | None = None  # units a second, where the work knows better than the clock
 
 
 Poll = Callable[[], Status]

@@ -20,13 +20,14 @@ def showing_epochs(most: int) -> Iterator[Callable[[Mapping[str, Any]], None]]:
         nonlocal status
         epoch, loss, f1 = report["epoch"], f"loss {report['loss']:.4f}", report.get("dev_f1")
         score = None if f1 is None else f"dev F1 {100 * f1:.1f}"
-        name, status = f"epoch {epoch}", status._replace(done=epoch, note=score or loss)
+        name, seconds = f"epoch {epoch}", report["seconds"]
+        status = status._replace(done=epoch, note=score or loss, rate=1 / seconds)
         if total := report.get("refit_epochs"):
             name = f"refit on all data, {name} of {total}"
             status = status._replace(title="Refitting", total=total, may_end_early=False)
         if not draws_bars():
             measures = ", ".join(filter(None, [loss, score]))
-            logger.info("  %s: %s (%.1f s)", name, measures, report["seconds"])
+            logger.info("  %s: %s (%.1f s)", name, measures, seconds)
 
     with watched(lambda: status):
         yield on_epoch

@@ -30,21 +30,19 @@ class Pace:
 
     def __init__(self, now: float) -> None:
         self._started = self._changed = now
-        self._last: Status | None = None
+        self._done = 0
 
     def describe(self, status: Status, now: float) -> str:
-        if self._last and status.title != self._last.title:
-            self._started = self._changed
-        if self._last is None or status[:2] != self._last[:2]:
-            self._changed = now
-        self._last = status
-
+        if status.done != self._done:
+            self._done, self._changed = status.done, now
         scale, unit = (1000, "kB") if status.unit == BYTES else (1, status.unit)
         total = f"/{status.total / scale:,.0f}" if status.total else ""
         parts = [f"{status.done / scale:,.0f}{total} {unit}"]
         if status.done and self._changed > self._started:
-            rate = status.done / (self._changed - self._started)
-            parts.append(f"{rate / scale:,.{0 if rate >= 10 * scale else 2}f}/s")
+            rate = status.rate or status.done / (self._changed - self._started)
+            parts.append(
+                f"{rate / scale:,.{0 if rate >= 10 * scale else 2}f}{' kB' * (scale > 1)}/s"
+            )
             if status.total:
                 left = max((status.total - status.done) / rate - (now - self._changed), 0)
                 parts.append("at most " * status.may_end_early + f"{_clock(left)} left")

@@ -11,12 +11,9 @@ def test_time_left_counts_down_between_reports():
 
 
 def test_work_of_unknown_size_has_only_a_rate():
-    assert Pace(0).describe(Status("Ingesting", 50_000, None, BYTES), 2) == "50 kB, 25/s"
+    assert Pace(0).describe(Status("Ingesting", 50_000, None, BYTES), 2) == "50 kB, 25 kB/s"
 
 
-def test_a_new_phase_has_its_own_rate():
-    pace = Pace(0)
-    assert "at most 01:00 left" in pace.describe(Status("Training", 10, 40, "epochs", True), 20)
-    assert (
-        pace.describe(Status("Refitting", 1, 5, "epochs"), 24) == "1/5 epochs, 0.25/s, 00:16 left"
-    )
+def test_a_known_rate_leaves_out_the_time_of_starting():
+    status = Status("Training", 10, 40, "epochs", may_end_early=True, rate=0.5)
+    assert Pace(0).describe(status, 90) == "10/40 epochs, 0.50/s, at most 01:00 left"
