@@ -37,11 +37,8 @@ class Metered:
     """
 
     def __init__(self, collective: Collective) -> None:
-        self.rank, self.size, self.allgather = (
-            collective.rank,
-            collective.size,
-            collective.allgather,
-        )
+        self.rank, self.size = collective.rank, collective.size
+        self.allgather = collective.allgather
         self.messages: list[tuple[float, float]] = []  # MB and seconds
         self._collective, self._last = collective, time.perf_counter()
 
@@ -70,8 +67,8 @@ def _results(name: str, found: Arrays) -> Iterator[Result]:
     yield Result(f"{name}: a message", Figure(sizes, "MB"))
     yield Result(f"{name}: a message with every row", Figure([whole], "MB"))
     yield Result(f"{name}: an exchange, 2 ranks, loopback", Figure(seconds), note=_NOTE)
-    steps = Figure([epoch - sum(seconds)]).per(int(examples), "pairs")
-    yield Result(f"{name}: a rank between exchanges", steps)
+    work = f"{name}: an epoch of {examples:,.0f} pairs a rank, with {len(sizes)} exchanges"
+    yield Result(work, Figure([epoch]))
     for ranks in (8, 64):
         transit = 2 * (ranks - 1) / ranks * whole / NETWORK_MB_PER_SECOND
         yield Result(f"{name}: {ranks} ranks, 10 Gbit/s, extrapolated", Figure([transit]))

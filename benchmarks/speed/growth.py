@@ -19,7 +19,8 @@ from benchmarks.speed.tables import (
 )
 from sparkfcm.models.model import Model
 
-_NO_MORE = Within(1.1)  # allowing for the allocator's noise
+# "No more memory", allowing for the allocator's noise: in MB for the driver, which grows little.
+_DRIVER_BOUND, _WORKER_BOUND = Excess(20), Within(1.1)
 
 
 class Footprint(NamedTuple):
@@ -33,7 +34,7 @@ class Footprint(NamedTuple):
 
 def footprint(table: Path, model: Model, output: Path, repeats: int) -> Footprint:
     """Extract with new workers. The first run counts for memory alone."""
-    with session() as spark, watching_memory() as peaks:
+    with session() as spark, watching_memory(own_growth=True) as peaks:
         job = partial(extract, open_table(spark, table), model, output)
         return Footprint(job(), measure(job, repeats, CHILD), peaks)
 
@@ -45,8 +46,8 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     against, note = "a tenth", f"{large.pairs:,} pairs against {small.pairs:,}."
     yield Result("time", large.seconds, Within(11), against, small.seconds, note)
     for name, role, bound in (
-        ("the driver", DRIVER, _NO_MORE),
-        ("a worker", CHILD, _NO_MORE),
+        ("the driver, beyond its start", DRIVER, _DRIVER_BOUND),
+        ("a worker", CHILD, _WORKER_BOUND),
         ("the JVM", JVM, Within()),  # it grows as it likes, up to its heap limit
     ):
         yield Result(f"memory of {name}", large.memory(role), bound, against, small.memory(role))

@@ -13,8 +13,8 @@ from benchmarks.speed.epochs import Encoded
 from benchmarks.speed.measuring import JVM, measure
 from benchmarks.speed.results import Figure
 
-STEP_SIZE = 0.1
-ITERATIONS = (5, 10, 20)
+STEP_SIZE = 0.03  # its default, 1, is far too large for these features
+ITERATIONS = (10, 20, 30)
 """It cannot resume or report as it goes, so each number is a fit of its own."""
 
 
