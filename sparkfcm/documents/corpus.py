@@ -42,6 +42,8 @@ class Tokens(NamedTuple):
     head: np.ndarray
     depth: np.ndarray
     spelling: Spelling
+    word_number: np.ndarray  # in `distinct_words`
+    distinct_words: np.ndarray  # not per token: each identity once
 
 
 class Spans(NamedTuple):
@@ -160,8 +162,20 @@ class Corpus:
             head = integers(self.batch["heads"].flatten())
             head = np.where(head == ROOT, head, head + self.words.offsets[self.words.document])
         depth = measure_depths(head, self.sentence_bounds)
-        word = identify(distinct.dictionary)[word_of_token]
-        return Tokens(word, lemma, pos, dep, ner, ner_tag, head, depth, spelling)
+        words = identify(distinct.dictionary)
+        return Tokens(
+            words[word_of_token],
+            lemma,
+            pos,
+            dep,
+            ner,
+            ner_tag,
+            head,
+            depth,
+            spelling,
+            word_of_token.astype(np.int32),
+            words,
+        )
 
     @cached_property
     def ner_types(self) -> pa.Array:

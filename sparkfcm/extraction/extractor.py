@@ -89,11 +89,12 @@ class Extractor:
         return (yield from self._accept(corpus.batch.filter(~unusable)))
 
     def _count_words(self, corpus: Corpus) -> dict[str, int]:
-        words = corpus.tokens.word
+        tokens = corpus.tokens
         counts = {"documents": len(corpus), "sentences": len(corpus.sentences.values)}
         for model in [model for model in self._models if model.recipe.needs_vectors][:1]:
-            counts["no_vector"] = len(words) - int(np.count_nonzero(model.vectors.rows_of(words)))
-        return counts | {"words": len(words)}
+            unknown = model.vectors.rows_of(tokens.distinct_words) == 0
+            counts["no_vector"] = int(np.count_nonzero(unknown[tokens.word_number]))
+        return counts | {"words": len(tokens.word)}
 
 
 def layers_needed(

@@ -6,10 +6,13 @@ import numpy as np
 
 from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.features.examples import describe_arguments
+from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.features.pairs import Pairs, pair_blocks
 from sparkfcm.models.conjunction import Types
 from sparkfcm.models.model import Model
-from sparkfcm.models.scorer import Scored, Scorer, word_shares
+from sparkfcm.models.scorer import Scored, Scorer
+from sparkfcm.models.shares import word_shares
+from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lists import offsets_of
 
@@ -18,10 +21,13 @@ class Linker:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._scorer = Scorer(model)
+        self._known_types = [symbol(name) for name in model.manifest["mention_types"]]
 
     def score(self, corpus: Corpus, mentions: Mentions) -> Iterator[tuple[Pairs, Scored]]:
         """Yield blocks of pairs. Be done with each before taking the next."""
         types = self.model.mention_types.of(describe_arguments(corpus, mentions))
+        if self.model.recipe.types in (GIVEN, ENTITIES):
+            types *= np.isin(types, self._known_types)  # the same scores, for less work
         for pairs in pair_blocks(corpus.tokens, mentions, self.model.recipe.max_between):
             pair_types = Types(types[pairs.first_mention], types[pairs.second_mention])
             yield pairs, self._scorer.score(corpus.tokens, pairs, pair_types)

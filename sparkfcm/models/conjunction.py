@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.features.columns import Column
-from sparkfcm.features.templates.table import SPARSE, WORDS, Template
+from sparkfcm.features.templates.table import Template
 from sparkfcm.primitives.hashing import mix
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lists import offsets_of
 
 NEEDS_FIRST, NEEDS_SECOND, NEEDS = 1, 2, 3
 VARIANTS = 4
@@ -28,12 +27,22 @@ class Types(NamedTuple):
     second: np.ndarray
 
 
-class Entries(NamedTuple):
-    """Several columns as one. Candidate `c` has the entries from `offsets[c]` on."""
+class Stack(NamedTuple):
+    """Several columns as one. Column `t` gives candidate `c` the entries from `offsets[t, c]` on."""
 
     offsets: np.ndarray
-    keys: np.ndarray
+    features: np.ndarray
     tokens: np.ndarray
+    typed: np.ndarray  # one per column
+
+
+class Bags(NamedTuple):
+    """A bag is a run of a candidate's words that share a role: `stack.tokens[start:end]`."""
+
+    offsets: np.ndarray  # each candidate's bags
+    roles: np.ndarray  # doubled, plus one if the role is typed
+    starts: np.ndarray
+    ends: np.ndarray
 
 
 def no_types(count: int) -> Types:
@@ -57,62 +66,64 @@ def mirror_images(keys: np.ndarray) -> np.ndarray:
 
 @inline
 def slot_key(role: int, variant: int, first: int, second: int) -> int:
-    """`conjoin` for a key of `word_entries`."""
+    """`conjoin` for one of `Bags.roles`."""
     return conjoin(role >> 1, variant, first, second) if role & 1 or not variant else NO_KEY
 
 
-def sparse_entries(
-    templates: Sequence[Template], columns: Sequence[Column], types: Types
-) -> Entries:
-    """Merge the sparse templates' columns, with each typed feature expanded."""
-    variants = (1 + (types.first != 0)) * (1 + (types.second != 0))
-    chosen = [(t.typed, c) for t, c in zip(templates, columns, strict=True) if t.emits == SPARSE]
-    lengths = np.zeros(len(variants), np.int64)
-    for typed, column in chosen:
-        lengths += np.diff(column.offsets) * variants if typed else np.diff(column.offsets)
-    entries, cursors = _room_for(lengths)
-    for typed, column in chosen:
-        _append_expanded(column, VARIANTS if typed else 1, types, cursors, entries)
-    return entries
+def stack(templates: Sequence[Template], columns: Sequence[Column], emits: str) -> Stack:
+    """Join the columns of the word templates, or those of the sparse ones."""
+    chosen = [(t, column) for t, column in zip(templates, columns, strict=True) if t.emits == emits]
+    offsets, size = np.empty((len(chosen), len(columns[0].offsets)), np.int32), 0
+    for row, (_, column) in zip(offsets, chosen, strict=True):
+        np.add(column.offsets, size, out=row)
+        size += len(column.features)
+    nothing = np.zeros(0, np.int32)
+    features = np.concatenate([nothing, *(column.features for _, column in chosen)])
+    tokens = np.concatenate([nothing, *(column.tokens for _, column in chosen)])
+    return Stack(offsets, features, tokens, np.array([t.typed for t, _ in chosen], np.bool_))
 
 
-def word_entries(templates: Sequence[Template], columns: Sequence[Column]) -> Entries:
-    """Merge the word templates' columns. A key is a role, doubled, plus one if it is typed."""
-    chosen = [(t.typed, c) for t, c in zip(templates, columns, strict=True) if t.emits == WORDS]
-    ends = sum((column.offsets for _, column in chosen), np.zeros_like(columns[0].offsets))
-    entries, cursors = _room_for(np.diff(ends))
-    for typed, column in chosen:
-        _append_roles(column, int(typed), cursors, entries)
-    return entries
+def room_for_keys(sparse: Stack) -> np.ndarray:
+    """For each candidate, the most keys that `expand` can give it."""
+    return np.dot(np.where(sparse.typed, VARIANTS, 1), np.diff(sparse.offsets))
 
 
-def _room_for(lengths: np.ndarray) -> tuple[Entries, np.ndarray]:
-    offsets = offsets_of(lengths)
-    entries = Entries(offsets, np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int32))
-    return entries, offsets[:-1].copy()
+@inline
+def expand(sparse: Stack, c: int, types: Types, keys: np.ndarray, tokens: np.ndarray) -> int:
+    """Write candidate `c`'s keys, and the token that each is about. Returns their number."""
+    count, first, second = 0, types.first[c], types.second[c]
+    for t in range(len(sparse.typed)):
+        start, end = sparse.offsets[t, c], sparse.offsets[t, c + 1]
+        if sparse.typed[t] and (first or second):
+            for i in range(start, end):
+                for variant in range(VARIANTS):
+                    keys[count] = conjoin(sparse.features[i], variant, first, second)
+                    tokens[count] = sparse.tokens[i]
+                    count += keys[count] != NO_KEY
+        else:
+            for i in range(start, end):
+                keys[count], tokens[count] = conjoin(sparse.features[i], 0, 0, 0), sparse.tokens[i]
+                count += 1
+    return count
+
+
+def find_bags(words: Stack) -> Bags:
+    roles, starts, ends = np.empty((3, len(words.features)), np.int32)
+    offsets = np.zeros(words.offsets.shape[1], np.int32)
+    _find_bags(words, Bags(offsets, roles, starts, ends))
+    return Bags(offsets, roles[: offsets[-1]], starts[: offsets[-1]], ends[: offsets[-1]])
 
 
 @kernel
-def _append_expanded(
-    column: Column, variants: int, types: Types, cursors: np.ndarray, entries: Entries
-) -> None:
-    for c in range(len(cursors)):
-        at, first, second = cursors[c], types.first[c], types.second[c]
-        for variant in range(variants):
-            if (first or not variant & NEEDS_FIRST) and (second or not variant & NEEDS_SECOND):
-                for i in range(column.offsets[c], column.offsets[c + 1]):
-                    entries.keys[at] = conjoin(column.features[i], variant, first, second)
-                    entries.tokens[at] = column.tokens[i]
-                    at += 1
-        cursors[c] = at
-
-
-@kernel
-def _append_roles(column: Column, typed: int, cursors: np.ndarray, entries: Entries) -> None:
-    for c in range(len(cursors)):
-        at = cursors[c]
-        for i in range(column.offsets[c], column.offsets[c + 1]):
-            entries.keys[at] = 2 * np.int64(column.features[i]) + typed
-            entries.tokens[at] = column.tokens[i]
-            at += 1
-        cursors[c] = at
+def _find_bags(words: Stack, bags: Bags) -> None:
+    count = 0
+    for c in range(len(bags.offsets) - 1):
+        for t in range(len(words.typed)):
+            i, end = words.offsets[t, c], words.offsets[t, c + 1]
+            while i < end:
+                role, bags.starts[count] = words.features[i], i
+                while i < end and words.features[i] == role:
+                    i += 1
+                bags.roles[count], bags.ends[count] = 2 * role + words.typed[t], i
+                count += 1
+        bags.offsets[c + 1] = count

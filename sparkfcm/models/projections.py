@@ -1,131 +1,167 @@
 """FCM's term at extraction time.
 
-The term is linear in each word, so a word in a role, between two types, always adds the same
-vector of label scores: its projection. Projections are computed once and kept in a bounded cache,
-after which a candidate costs a few short additions.
+A bag of words in a role, between two types, adds one vector of label scores: its projection. A
+block's bags are sorted by role and types, so that the role's four conjunctions are folded into one
+matrix once, and that matrix stays in the processor's cache. Bags of one word often recur, and are
+projected once.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.models.conjunction import VARIANTS, Entries, Types, slot_key
-from sparkfcm.models.terms import embedding
+from sparkfcm.models.conjunction import VARIANTS, Bags, Types, slot_key
+from sparkfcm.models.terms import embedding, linear
 from sparkfcm.models.terms.embedding import Lexicon
-from sparkfcm.primitives.hashing import mix
-from sparkfcm.primitives.index import KEY, ROW, build_index, empty_index, find_slot
-from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, padded, splat, store
+from sparkfcm.primitives.hashing import mix, top_bits
+from sparkfcm.primitives.index import KEY, ROW, empty_index, find_slot
+from sparkfcm.primitives.kernel import inline, kernel
+from sparkfcm.primitives.lanes import LANES, aligned_empty, load, prefetch, splat, store
 
-CACHE_BYTES = 192 * 2**20
-_MAX_ROWS = 2**21 - 1
-
-
-class Missing(NamedTuple):
-    """What each projection that the cache lacked is made from, in the order of their new rows."""
-
-    word: np.ndarray
-    group: np.ndarray  # a hash of the next three
-    role: np.ndarray
-    first: np.ndarray
-    second: np.ndarray
+MEMO_BITS = 16
+_MAX_GROUPS = 2**14 - 1
 
 
-class Projections:
-    """`values[row]` is a projection. Rows stay valid until the next call of `rows_of`."""
+class Embedding(NamedTuple):
+    """A trained embedding term."""
 
-    def __init__(
-        self, slot_keys: np.ndarray, weights: np.ndarray, lexicon: Lexicon, classes: int
-    ) -> None:
-        self._slots = build_index(slot_keys)
-        self._weights, self._lexicon, self._classes = weights, lexicon, classes
-        self._empty(0)
-
-    def rows_of(self, entries: Entries, words: np.ndarray, types: Types) -> np.ndarray:
-        """Return each entry's row. `words` holds each token's row in the lexicon."""
-        count = len(entries.keys)
-        if self._used + count > len(self.values):
-            self._empty(count)
-        keys, rows = np.empty(count, np.int64), np.empty(count, np.int32)
-        _name_entries(entries, words, types, keys)
-        new = np.empty(count, np.int32)
-        new = new[: _assign_rows(self._index, keys, self._used, rows, new)]
-        self._fill(entries, words, types, new)
-        return rows
-
-    def _fill(self, entries: Entries, words: np.ndarray, types: Types, new: np.ndarray) -> None:
-        role, candidate = entries.keys[new], np.searchsorted(entries.offsets, new, "right") - 1
-        first, second = (side[candidate] * (role & 1) for side in types)
-        missing = Missing(
-            words[entries.tokens[new]], role + 3 * first + 5 * second, role, first, second
-        )
-        matrix = aligned_zeros(self._classes, self._weights.shape[1])
-        vector = aligned_zeros(1, self._weights.shape[1])
-        values = self.values[self._used : self._used + len(new)]
-        # In this order each group's matrix is folded once, and stays in the processor's cache.
-        order = np.argsort(missing.group)
-        _project(missing, order, self._slots, self._weights, self._lexicon, matrix, vector, values)
-        self._used += len(new)
-
-    def _empty(self, needed: int) -> None:
-        width = padded(self._classes)
-        capacity = max(min(CACHE_BYTES // (4 * width), _MAX_ROWS, 256 * needed), needed + 1)
-        self.values, self._index = aligned_zeros(capacity, width), empty_index(capacity)
-        self._used = 1
+    slots: np.ndarray  # an index of keys
+    weights: np.ndarray
+    lexicon: Lexicon
+    classes: int
 
 
-@kernel
-def _name_entries(entries: Entries, words: np.ndarray, types: Types, keys: np.ndarray) -> None:
-    for c in range(len(entries.offsets) - 1):
-        both = mix(types.first[c], types.second[c])
-        for i in range(entries.offsets[c], entries.offsets[c + 1]):
-            role = entries.keys[i]
-            keys[i] = (role << 32 | words[entries.tokens[i]]) + both * (role & 1)
+class Jobs(NamedTuple):
+    """The bags to project, each with its candidate and its group of like bags."""
+
+    bag: np.ndarray
+    candidate: np.ndarray
+    group: np.ndarray
 
 
-@kernel
-def _assign_rows(
-    index: np.ndarray, keys: np.ndarray, used: int, rows: np.ndarray, new: np.ndarray
-) -> int:
+def add_projections(
+    term: Embedding, bags: Bags, words: np.ndarray, types: Types, scores: np.ndarray
+) -> None:
+    """Add the term to `scores`. `words[start:end]` are a bag's rows in the lexicon."""
+    count, width = len(bags.roles), term.weights.shape[1]
+    job_of_bag, bag, candidate = np.empty((3, count), np.int32)
+    jobs = Jobs(bag, candidate, np.empty(count, np.uint16))
+    memo, groups = np.zeros((2**MEMO_BITS, 2), np.int64), empty_index(_MAX_GROUPS)
+    count = _list_jobs(term, bags, words, types, memo, groups, jobs, job_of_bag)
+
+    order, projections = (
+        np.argsort(jobs.group[:count], kind="stable"),
+        aligned_empty(count + 1, scores.shape[1]),
+    )
+    jobs = Jobs(*(field[order] for field in jobs))
+    _project(term, bags, words, types, jobs, aligned_empty(term.classes + 1, width), projections)
+    projections[count] = 0
+    row_of_job = np.full(count + 1, count, np.int32)
+    row_of_job[order] = np.arange(count)
+    _add_up(bags.offsets, row_of_job[job_of_bag], projections, scores)
+
+
+@inline
+def find_slots(term: Embedding, role: int, first: int, second: int, rows: np.ndarray) -> int:
+    """Write the first row of each of a role's conjunctions that has weights. Returns how many."""
     count = 0
-    for i in range(len(keys)):
-        slot = find_slot(index, keys[i])
-        if index[slot, ROW] == 0:
-            index[slot, KEY], index[slot, ROW] = keys[i], used + count
-            new[count] = i
-            count += 1
-        rows[i] = index[slot, ROW]
+    for variant in range(VARIANTS if role & 1 else 1):
+        slot = term.slots[find_slot(term.slots, slot_key(role, variant, first, second)), ROW]
+        rows[count] = slot * term.classes
+        count += slot != 0
     return count
 
 
+@inline
+def _kind(role: int, types: Types, c: int) -> int:
+    """Bags of one kind meet the same matrix."""
+    return role + mix(types.first[c], types.second[c]) * (role & 1)
+
+
 @kernel
-def _fold(
-    role: int, first: int, second: int, slots: np.ndarray, weights: np.ndarray, matrix: np.ndarray
-) -> None:
-    """Add up the matrices of a role's conjunctions with two types."""
-    for variant in range(VARIANTS):
-        slot = slots[find_slot(slots, slot_key(role, variant, first, second)), ROW]
-        if slot or not variant:
-            for label in range(len(matrix)):
-                for column in range(0, matrix.shape[1], LANES):
-                    so_far = load(matrix, label, column) if variant else splat(0)
-                    part = load(weights, slot * len(matrix) + label, column)
-                    store(matrix, label, column, so_far + part)
+def _list_jobs(
+    term: Embedding,
+    bags: Bags,
+    words: np.ndarray,
+    types: Types,
+    memo: np.ndarray,
+    groups: np.ndarray,
+    jobs: Jobs,
+    job_of_bag: np.ndarray,
+) -> int:
+    """`memo` forgets a job when another takes its place, which only costs the work again."""
+    count, known_groups = 0, 0
+    for c in range(len(bags.offsets) - 1):
+        for bag in range(bags.offsets[c], bags.offsets[c + 1]):
+            role = bags.roles[bag]
+            if term.slots[find_slot(term.slots, slot_key(role, 0, 0, 0)), ROW] == 0:
+                job_of_bag[bag] = -1  # the last row of the projections, which is zeros
+                continue
+            kind = _kind(role, types, c)
+            if bags.ends[bag] == bags.starts[bag] + 1:
+                key = mix(kind, words[bags.starts[bag]], 1)
+                place = top_bits(key, 32) & len(memo) - 1
+                if memo[place, KEY] == key:
+                    job_of_bag[bag] = memo[place, ROW]
+                    continue
+                memo[place, KEY], memo[place, ROW] = key, count
+            slot = find_slot(groups, kind)
+            if groups[slot, ROW] == 0 and known_groups < _MAX_GROUPS:
+                known_groups += 1
+                groups[slot, KEY], groups[slot, ROW] = kind, known_groups
+            jobs.bag[count], jobs.candidate[count], jobs.group[count] = bag, c, groups[slot, ROW]
+            job_of_bag[bag] = count
+            count += 1
+    return count
+
+
+@inline
+def _fold(term: Embedding, role: int, first: int, second: int, matrix: np.ndarray) -> None:
+    """Add up the matrices of a role's conjunctions with two types. Slot 0 is all zeros."""
+    slots = term.slots
+    a = slots[find_slot(slots, slot_key(role, 0, first, second)), ROW] * term.classes
+    b = slots[find_slot(slots, slot_key(role, 1, first, second)), ROW] * term.classes
+    c = slots[find_slot(slots, slot_key(role, 2, first, second)), ROW] * term.classes
+    d = slots[find_slot(slots, slot_key(role, 3, first, second)), ROW] * term.classes
+    for y in range(term.classes):
+        for column in range(0, matrix.shape[1], LANES):
+            folded = load(term.weights, a + y, column) + load(term.weights, b + y, column)
+            folded += load(term.weights, c + y, column) + load(term.weights, d + y, column)
+            store(matrix, y, column, folded)
 
 
 @kernel
 def _project(
-    missing: Missing,
-    order: np.ndarray,
-    slots: np.ndarray,
-    weights: np.ndarray,
-    lexicon: Lexicon,
-    matrix: np.ndarray,
-    vector: np.ndarray,
-    values: np.ndarray,
+    term: Embedding,
+    bags: Bags,
+    words: np.ndarray,
+    types: Types,
+    jobs: Jobs,
+    work: np.ndarray,
+    projections: np.ndarray,
 ) -> None:
-    for position, m in enumerate(order):
-        if position == 0 or missing.group[m] != missing.group[order[position - 1]]:
-            _fold(missing.role[m], missing.first[m], missing.second[m], slots, weights, matrix)
-        embedding.sum_vectors(lexicon, missing.word[m : m + 1], vector, 0)
-        embedding.forward(matrix, vector, 0, values, m)
+    """`work` holds the folded matrix, and then a bag's vector."""
+    folded, matrix = 0, work[: term.classes]
+    for job, bag in enumerate(jobs.bag):
+        role, c = bags.roles[bag], jobs.candidate[job]
+        if job == 0 or _kind(role, types, c) != folded:
+            folded = _kind(role, types, c)
+            _fold(term, role, types.first[c], types.second[c], matrix)
+        soon = jobs.bag[min(job + 2, len(jobs.bag) - 1)]
+        for word in words[bags.starts[soon] : bags.ends[soon]]:
+            for column in range(0, work.shape[1], 64):
+                prefetch(term.lexicon.codes, word, column)
+        for column in range(0, projections.shape[1], LANES):
+            store(projections, job, column, splat(0))
+        embedding.sum_vectors(
+            term.lexicon, words[bags.starts[bag] : bags.ends[bag]], work, term.classes
+        )
+        embedding.forward(matrix, work, term.classes, projections, job)
+
+
+@kernel
+def _add_up(
+    offsets: np.ndarray, rows: np.ndarray, projections: np.ndarray, scores: np.ndarray
+) -> None:
+    for c in range(len(scores)):
+        linear.forward(projections, rows[offsets[c] : offsets[c + 1]], 1.0, scores, c)

@@ -7,8 +7,12 @@ import numpy as np
 
 from sparkfcm.primitives.hashing import mix, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
+from sparkfcm.primitives.lanes import prefetch
 
 KEY, ROW = 0, 1
+
+AHEAD = 16
+"""How many keys ahead of a search to `expect`."""
 
 
 def empty_index(capacity: int) -> np.ndarray:
@@ -16,9 +20,12 @@ def empty_index(capacity: int) -> np.ndarray:
     return np.zeros((1 << (2 * capacity).bit_length(), 2), np.int64)
 
 
-def build_index(keys: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-    """Map `keys` to `rows`, by default 1, 2, 3 and so on. The first of equal keys wins."""
-    index = empty_index(len(keys))
+def build_index(keys: np.ndarray, rows: np.ndarray | None = None, *, spare: int = 1) -> np.ndarray:
+    """Map `keys` to `rows`, by default 1, 2, 3 and so on. The first of equal keys wins.
+
+    A table `spare` times as large has fewer collisions.
+    """
+    index = empty_index(len(keys) * spare)
     _insert_all(index, keys, np.arange(1, len(keys) + 1) if rows is None else rows)
     return index
 
@@ -31,11 +38,23 @@ def look_up(index: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @inline
+def _home(index: np.ndarray, key: int) -> int:
+    return top_bits(mix(key), 32) & len(index) - 1
+
+
+@inline
+def expect(index: np.ndarray, key: int) -> None:
+    """Say that `key` will soon be looked for, so that the wait for memory overlaps other work."""
+    prefetch(index, _home(index, key), KEY)
+
+
+@inline
 def find_slot(index: np.ndarray, key: int) -> int:
     """The slot that holds `key`, or the empty one where it belongs."""
     last = len(index) - 1
-    slot = top_bits(mix(key), 32) & last
-    while index[slot, KEY] != key and index[slot, ROW] != 0:
+    slot = _home(index, key)
+    # One branch, which only a collision takes: whether a key is present cannot be predicted.
+    while min(np.uint64(index[slot, KEY] ^ key), np.uint64(index[slot, ROW])):
         slot = (slot + 1) & last
     return slot
 
@@ -52,4 +71,5 @@ def _insert_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
 @kernel
 def _find_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
     for i in range(len(keys)):
+        expect(index, keys[min(i + AHEAD, len(keys) - 1)])
         rows[i] = index[find_slot(index, keys[i]), ROW]

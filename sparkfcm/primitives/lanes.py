@@ -33,7 +33,20 @@ def padded(width: int) -> int:
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:
     """Make a float32 matrix that starts on a cache line, so that no load straddles two."""
-    memory = np.zeros(rows * width + LANES, np.float32)
+    return _aligned(np.zeros(rows * width + LANES, np.float32), rows, width)
+
+
+def aligned_empty(rows: int, width: int) -> np.ndarray:
+    return _aligned(np.empty(rows * width + LANES, np.float32), rows, width)
+
+
+def aligned_copy(matrix: np.ndarray) -> np.ndarray:
+    copy = aligned_empty(*matrix.shape)
+    copy[:] = matrix
+    return copy
+
+
+def _aligned(memory: np.ndarray, rows: int, width: int) -> np.ndarray:
     skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
     return memory[skip : skip + rows * width].reshape(rows, width)
 
@@ -88,6 +101,21 @@ def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
         builder.store(args[3], _address(context, builder, signature, args)[0], align=1)
 
     return types.void(matrix, row, column, values), emit
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to bring `matrix[row, column]` into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = _address(context, builder, signature, args)[0]
+        pointer = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+        read, keep_near, data = map(ir.IntType(32), (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, read.type, read.type, read.type])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, read, keep_near, data])
+
+    return types.void(matrix, row, column), emit
 
 
 @intrinsic

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparkfcm.primitives.index import KEY, ROW, empty_index, find_slot
+from sparkfcm.primitives.index import AHEAD, KEY, ROW, empty_index, expect, find_slot
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.training.collective import Collective
 
@@ -51,6 +51,7 @@ def _count(index: np.ndarray, size: int, keys: np.ndarray, counts: np.ndarray) -
     for i in range(len(keys)):
         if 2 * size >= len(index):
             return i, size
+        expect(index, keys[min(i + AHEAD, len(keys) - 1)])
         slot = find_slot(index, keys[i])
         size += index[slot, ROW] == 0
         index[slot, KEY] = keys[i]

@@ -8,31 +8,36 @@ import pyarrow as pa
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.columns import Column
 from sparkfcm.features.mention_types import MentionTypes
-from sparkfcm.features.templates.table import WORDS, Template
+from sparkfcm.features.templates.table import SPARSE, WORDS, Template
 from sparkfcm.models.conjunction import (
     NEEDS,
     VARIANTS,
-    Entries,
+    Bags,
+    Stack,
     Types,
+    expand,
+    find_bags,
     no_types,
+    room_for_keys,
     slot_key,
-    sparse_entries,
-    word_entries,
+    stack,
 )
 from sparkfcm.models.labels import NOTHING, Classes
-from sparkfcm.primitives.index import build_index, look_up
+from sparkfcm.primitives.index import AHEAD, ROW, build_index, expect, find_slot, look_up
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lists import integers, lengths_of, offsets_of, owners_of
+from sparkfcm.primitives.lists import integers, lengths_of, offsets_of, owners_of, ranges
 from sparkfcm.training.shard import Shard
 from sparkfcm.training.split import split_keys
 from sparkfcm.vectors.table import Vectors
 
 
-class Bags(NamedTuple):
-    """A bag is a run of an example's words that share a role."""
+class Expanded(NamedTuple):
+    """A batch's keys, in the runs that a `Shard` has."""
 
-    offsets: np.ndarray
-    keys: np.ndarray  # (bags, VARIANTS)
+    feature_offsets: np.ndarray
+    feature_keys: np.ndarray
+    bag_offsets: np.ndarray
+    slot_keys: np.ndarray  # (bags, VARIANTS)
     word_offsets: np.ndarray
     words: np.ndarray
 
@@ -53,22 +58,23 @@ class Expander:
     ) -> None:
         self._templates, self._types, self._vectors = templates, types, vectors
 
-    def expand(self, batch: pa.RecordBatch) -> tuple[Entries, Bags]:
+    def expand(self, batch: pa.RecordBatch) -> Expanded:
         types = no_types(batch.num_rows)
         if "first" in batch.schema.names:
             types = Types(self._types.of(batch["first"]), self._types.of(batch["second"]))
         columns = [self._read(batch[t.key], t) for t in self._templates]
-        words = word_entries(self._templates, columns)
-        keys, ends = (
-            np.empty((len(words.keys), VARIANTS), np.int64),
-            np.zeros(len(words.keys) + 1, np.int32),
+        sparse, words = (stack(self._templates, columns, emits) for emits in (SPARSE, WORDS))
+        room = room_for_keys(sparse)
+        offsets, keys = np.zeros(len(room) + 1, np.int64), np.empty(room.sum() + 1, np.int64)
+        _expand_all(sparse, types, offsets, keys, np.empty(room.max(initial=0) + 1, np.int32))
+
+        bags = find_bags(words)
+        slots, sizes = np.empty((len(bags.roles), VARIANTS), np.int64), bags.ends - bags.starts
+        _name_slots(bags, types, slots)
+        in_order = words.tokens[ranges(bags.starts, sizes)]
+        return Expanded(
+            offsets, keys[: offsets[-1]], bags.offsets, slots, offsets_of(sizes), in_order
         )
-        bags = Bags(np.zeros_like(words.offsets), keys, ends, words.tokens)
-        _group(words, types, bags)
-        bags = bags._replace(
-            keys=keys[: bags.offsets[-1]], word_offsets=ends[: bags.offsets[-1] + 1]
-        )
-        return sparse_entries(self._templates, columns, types), bags
 
     def _read(self, lists: pa.Array, template: Template) -> Column:
         """In the column returned, `tokens` holds rows of the vectors."""
@@ -84,24 +90,23 @@ class Encoder:
 
     def __init__(self, expander: Expander, vocabulary: Vocabulary, classes: Classes) -> None:
         self._expander, self._classes = expander, classes
-        self._features = build_index(vocabulary.feature_keys)
+        self._features = build_index(vocabulary.feature_keys, spare=2)
         self._slots = build_index(vocabulary.slot_keys)
 
     def encode(self, batch: pa.RecordBatch) -> Shard:
-        entries, bags = self._expander.expand(batch)
-        rows = look_up(self._features, entries.keys)
-        known = np.flatnonzero(rows)
-        features = rows[known] << 2 | entries.keys[known] & NEEDS
+        keys = self._expander.expand(batch)
+        features = np.empty(len(keys.feature_keys) + 1, np.int32)
+        _keep_known(self._features, keys.feature_offsets, keys.feature_keys, features)
         weights, *targets = self._targets(batch["labels"])
         return Shard(
             weights,
             split_keys(batch),
-            np.searchsorted(known, entries.offsets),
-            features,
-            bags.offsets,
-            look_up(self._slots, bags.keys),
-            bags.word_offsets,
-            bags.words,
+            keys.feature_offsets,
+            features[: keys.feature_offsets[-1]],
+            keys.bag_offsets,
+            look_up(self._slots, keys.slot_keys),
+            keys.word_offsets,
+            keys.words,
             *targets,
         )
 
@@ -135,16 +140,33 @@ class Encoder:
 
 
 @kernel
-def _group(words: Entries, types: Types, bags: Bags) -> None:
-    count = 0
-    for c in range(len(words.offsets) - 1):
-        for i in range(words.offsets[c], words.offsets[c + 1]):
-            role = words.keys[i]
-            if i == words.offsets[c] or role != words.keys[i - 1]:
-                for variant in range(VARIANTS):
-                    bags.keys[count, variant] = slot_key(
-                        role, variant, types.first[c], types.second[c]
-                    )
-                count += 1
-            bags.word_offsets[count] = i + 1
-        bags.offsets[c + 1] = count
+def _expand_all(
+    sparse: Stack, types: Types, offsets: np.ndarray, keys: np.ndarray, tokens: np.ndarray
+) -> None:
+    for c in range(len(offsets) - 1):
+        offsets[c + 1] = offsets[c] + expand(sparse, c, types, keys[offsets[c] :], tokens)
+
+
+@kernel
+def _name_slots(bags: Bags, types: Types, keys: np.ndarray) -> None:
+    for c in range(len(bags.offsets) - 1):
+        for bag in range(bags.offsets[c], bags.offsets[c + 1]):
+            for variant in range(VARIANTS):
+                keys[bag, variant] = slot_key(
+                    bags.roles[bag], variant, types.first[c], types.second[c]
+                )
+
+
+@kernel
+def _keep_known(
+    index: np.ndarray, offsets: np.ndarray, keys: np.ndarray, features: np.ndarray
+) -> None:
+    """Write the `Shard.features` of the keys that have a row, and shorten `offsets` to match."""
+    count, start = 0, 0
+    for c in range(1, len(offsets)):
+        for i in range(start, offsets[c]):
+            expect(index, keys[min(i + AHEAD, len(keys) - 1)])
+            row = index[find_slot(index, keys[i]), ROW]
+            features[count] = row << 2 | keys[i] & NEEDS
+            count += row != 0
+        start, offsets[c] = offsets[c], count

@@ -40,11 +40,11 @@ class Survey:
     def add(self, batch: pa.RecordBatch) -> None:
         if batch[DEV].true_count:
             batch = batch.filter(pc.invert(batch[DEV]))
-        entries, bags = self._expander.expand(batch)
-        self._features.add(entries.keys)
-        self._slots.add(bags.keys[bags.keys != NO_KEY])
+        keys = self._expander.expand(batch)
+        self._features.add(keys.feature_keys)
+        self._slots.add(keys.slot_keys[keys.slot_keys != NO_KEY])
         if self._recipe.fine_tune:
-            self._words.add(bags.words[bags.words != 0].astype(np.int64))
+            self._words.add(keys.words[keys.words != 0].astype(np.int64))
         labels = pa.Table.from_struct_array(batch["labels"].flatten())
         for row in (
             labels.group_by(["label", "reversed"]).aggregate([([], "count_all")]).to_pylist()

@@ -25,18 +25,53 @@ class Lexicon(NamedTuple):
     change_of: np.ndarray  # 0 for a word that is not fine-tuned; empty if none is
     changes: np.ndarray
 
+    def take(self, words: np.ndarray) -> "Lexicon":
+        """A lexicon of just these words, which lie close together in memory."""
+        change_of = self.change_of[words] if len(self.change_of) else self.change_of
+        return Lexicon(self.codes.take(words, axis=0), self.scales[words], change_of, self.changes)
+
+
+@inline
+def _change_of(lexicon: Lexicon, word: int) -> int:
+    return lexicon.change_of[word] if len(lexicon.change_of) else 0
+
 
 @inline
 def sum_vectors(lexicon: Lexicon, words: np.ndarray, sums: np.ndarray, at: int) -> None:
     """Set `sums[at]` to the sum of some words' vectors."""
     for column in range(0, sums.shape[1], LANES):
-        summed = splat(0)
-        for word in words:
-            summed += splat(lexicon.scales[word]) * load(lexicon.codes, word, column)
-        if len(lexicon.change_of):
-            for word in words:
-                summed += load(lexicon.changes, lexicon.change_of[word], column)
-        store(sums, at, column, summed)
+        store(sums, at, column, splat(0))
+    codes, scales, fours = lexicon.codes, lexicon.scales, len(words) // 4 * 4
+    for i in range(0, fours, 4):
+        a, b, c, d = words[i], words[i + 1], words[i + 2], words[i + 3]
+        wa, wb, wc, wd = splat(scales[a]), splat(scales[b]), splat(scales[c]), splat(scales[d])
+        for column in range(0, sums.shape[1], LANES):
+            summed = (
+                load(sums, at, column) + wa * load(codes, a, column) + wb * load(codes, b, column)
+            )
+            store(
+                sums, at, column, summed + wc * load(codes, c, column) + wd * load(codes, d, column)
+            )
+    for word in words[fours:]:
+        scale = splat(scales[word])
+        for column in range(0, sums.shape[1], LANES):
+            store(sums, at, column, load(sums, at, column) + scale * load(codes, word, column))
+    for word in words:
+        change = _change_of(lexicon, word)
+        for column in range(0, sums.shape[1] if change else 0, LANES):
+            store(sums, at, column, load(sums, at, column) + load(lexicon.changes, change, column))
+
+
+@inline
+def dot_word(lexicon: Lexicon, word: int, vector: np.ndarray) -> float:
+    """The product of a word's vector and `vector[0]`."""
+    coded, changed = splat(0), splat(0)
+    change = _change_of(lexicon, word)
+    for column in range(0, vector.shape[1], LANES):
+        coded += load(lexicon.codes, word, column) * load(vector, 0, column)
+        if change:
+            changed += load(lexicon.changes, change, column) * load(vector, 0, column)
+    return total(splat(lexicon.scales[word]) * coded + changed)
 
 
 @inline
