@@ -71,7 +71,7 @@ def _add_kind(kinds: Any, kind: str, summary: str, source: str) -> argparse.Argu
     add = parser.add_argument
     add("data", metavar=source, help="labelled data")
     add("--output", required=True, metavar="MODEL", help="a new folder, or a model to replace")
-    add("--dev", metavar="DOCS", help="for early stopping (default: a tenth of the documents)")
+    add("--dev", metavar="DOCS", help="for early stopping (default: some held-out documents)")
     add_batch_option(parser, of=source)
     add_batch_option(parser, "--dev-batch", "--dev")
     add(

@@ -6,9 +6,11 @@ import numpy as np
 
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.probabilities import Calibration, guess
+from sparkfcm.primitives.kernel import kernel
 
 _THRESHOLDS = np.arange(1, 96) / 100
 _SMOOTHING = 0.06
+_RAW = np.array([1.0, 0.0])
 _PRIOR = 2.0
 """How hard the fit is pulled toward the raw scores. It matters only for a handful of examples."""
 
@@ -50,37 +52,55 @@ def calibrate(held_out: HeldOut) -> Fit:
 
 
 def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
-    """Newton's method on the cross-entropy, which is convex in the sharpness and the bias."""
+    """Fit the sharpness and the bias by Newton's method. Also returns the cross-entropy.
+
+    Users see the probabilities of the best label and of NOTHING alone, so the likelihood is of
+    three outcomes: one of those two, or any other class.
+    """
     known = held_out.gold_classes >= 0
     examples, gold = held_out.gold_examples[known], held_out.gold_classes[known]
-    scores = np.ascontiguousarray(held_out.scores[examples, : held_out.classes].T)
-    scores -= scores.max(axis=0, initial=-np.inf)
-    observed = np.array(
-        [scores[gold, np.arange(len(gold))].sum(dtype=float), np.sum(gold == NOTHING)]
-    )
-    start = point = np.array([1.0, 0.0])
+    scores = np.ascontiguousarray(held_out.scores[examples, : held_out.classes])
+    point, sums = _RAW.copy(), np.zeros(6)
     for _ in range(20):
-        odds = np.exp(scores * np.float32(point[0]))
-        odds[NOTHING] *= np.float32(np.exp(point[1]))
-        partition = odds.sum(axis=0)
-        loss = (np.log(partition).sum(dtype=float) - observed @ point) / max(len(gold), 1)
-        nothing, weighted = odds[NOTHING] / partition, odds * scores
-        mean, mean_square = (
-            weighted.sum(axis=0) / partition,
-            np.einsum("ce,ce->e", weighted, scores) / partition,
+        _take_moments(scores, gold, point[0], point[1], sums)
+        loss, *slope, a, b, c = sums.tolist()
+        step = np.linalg.solve(
+            [[a, b], [b, c]] + _PRIOR * np.eye(2), slope + _PRIOR * (point - _RAW)
         )
-        slope = (
-            np.array([mean.sum(dtype=float), nothing.sum(dtype=float)])
-            - observed
-            + _PRIOR * (point - start)
-        )
-        across = np.sum(nothing * (scores[NOTHING] - mean))
-        curvature = [
-            [np.sum(mean_square - mean**2), across],
-            [across, np.sum(nothing * (1 - nothing))],
-        ]
-        step = np.linalg.solve(curvature + _PRIOR * np.eye(2), slope)
-        if np.abs(step).max() < 5e-3:
+        if not np.abs(step).max() >= 2e-3:
             break
-        point = point - step / max(1, 2 * abs(step[0]) / point[0], abs(step[1]))
-    return round(float(point[0]), 4), round(float(point[1]), 4), float(loss)
+        point -= step / max(1, 2 * abs(step[0]) / point[0], abs(step[1]))
+    return round(float(point[0]), 3), round(float(point[1]), 3), loss / max(len(gold), 1)
+
+
+@kernel
+def _take_moments(
+    scores: np.ndarray, gold: np.ndarray, sharpness: float, bias: float, sums: np.ndarray
+) -> None:
+    """Set `sums` to the cross-entropy, the two slopes, and the three distinct curvatures."""
+    sums[:] = 0
+    for example, true in enumerate(gold):
+        row, best = scores[example], 1
+        for label in range(2, len(row)):
+            best = label if row[label] > row[best] else best
+        top = max(row[best], row[NOTHING])
+        partition = first = second = outcome = outcome_first = nothing = 0.0
+        for label in range(len(row)):
+            score = row[label] - top
+            odds = np.exp(max(sharpness * score + bias * (label == NOTHING), -60.0))
+            partition, first, second = (
+                partition + odds,
+                first + odds * score,
+                second + odds * score**2,
+            )
+            both_other = label != NOTHING and label != best and true != NOTHING and true != best
+            if label == true or both_other:
+                outcome, outcome_first = outcome + odds, outcome_first + odds * score
+            nothing += odds * (label == NOTHING)
+        mean, nothing = first / partition, nothing / partition
+        sums[0] += np.log(partition) - sharpness * (row[true] - top) - bias * (true == NOTHING)
+        sums[1] += mean - outcome_first / outcome
+        sums[2] += nothing - (true == NOTHING)
+        sums[3] += second / partition - mean**2
+        sums[4] += nothing * (row[NOTHING] - top - mean)
+        sums[5] += nothing * (1 - nothing)

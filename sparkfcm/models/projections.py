@@ -6,7 +6,7 @@ matrix once, and that matrix stays in the processor's cache. Bags of one word of
 projected once.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from sparkfcm.models.terms.embedding import Lexicon
 from sparkfcm.primitives.hashing import mix, top_bits
 from sparkfcm.primitives.index import KEY, ROW, empty_index, find_slot
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import LANES, aligned_empty, load, prefetch, splat, store
+from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, prefetch, splat, store, totals
 
 MEMO_BITS = 16
 _MAX_GROUPS = 2**14 - 1
@@ -36,7 +36,14 @@ class Jobs(NamedTuple):
 
     bag: np.ndarray
     candidate: np.ndarray
-    group: np.ndarray
+    kind: np.ndarray
+    group: np.ndarray  # a small number for the kind, by which sorting is quick
+
+
+class Work(NamedTuple):
+    matrix: np.ndarray  # folded, with rows of zeros up to a multiple of four
+    vectors: np.ndarray  # four bags' sums
+    tile: np.ndarray  # their products with four rows
 
 
 def add_projections(
@@ -45,17 +52,21 @@ def add_projections(
     """Add the term to `scores`. `words[start:end]` are a bag's rows in the lexicon."""
     count, width = len(bags.roles), term.weights.shape[1]
     job_of_bag, bag, candidate = np.empty((3, count), np.int32)
-    jobs = Jobs(bag, candidate, np.empty(count, np.uint16))
+    jobs = Jobs(bag, candidate, np.empty(count, np.int64), np.empty(count, np.uint16))
     memo, groups = np.zeros((2**MEMO_BITS, 2), np.int64), empty_index(_MAX_GROUPS)
     count = _list_jobs(term, bags, words, types, memo, groups, jobs, job_of_bag)
 
     order, projections = (
         np.argsort(jobs.group[:count], kind="stable"),
-        aligned_empty(count + 1, scores.shape[1]),
+        aligned_zeros(count + 1, scores.shape[1]),
     )
     jobs = Jobs(*(field[order] for field in jobs))
-    _project(term, bags, words, types, jobs, aligned_empty(term.classes + 1, width), projections)
-    projections[count] = 0
+    work = Work(
+        aligned_zeros(-(-term.classes // 4) * 4, width),
+        aligned_zeros(4, width),
+        aligned_zeros(1, LANES),
+    )
+    _project(term, bags, words, types, jobs, work, projections)
     row_of_job = np.full(count + 1, count, np.int32)
     row_of_job[order] = np.arange(count)
     _add_up(bags.offsets, row_of_job[job_of_bag], projections, scores)
@@ -110,7 +121,7 @@ def _list_jobs(
                 known_groups += 1
                 groups[slot, KEY], groups[slot, ROW] = kind, known_groups
             jobs.bag[count], jobs.candidate[count], jobs.group[count] = bag, c, groups[slot, ROW]
-            job_of_bag[bag] = count
+            jobs.kind[count], job_of_bag[bag] = kind, count
             count += 1
     return count
 
@@ -130,6 +141,40 @@ def _fold(term: Embedding, role: int, first: int, second: int, matrix: np.ndarra
             store(matrix, y, column, folded)
 
 
+@inline
+def _add_products(sums: Any, weights: Any, vectors: Any) -> Any:
+    a, b, c, d = sums
+    return (
+        a + vectors * weights[0],
+        b + vectors * weights[1],
+        c + vectors * weights[2],
+        d + vectors * weights[3],
+    )
+
+
+@inline
+def _multiply(work: Work, projections: np.ndarray, first_job: int, count: int) -> None:
+    """Project `count` vectors, four labels by four vectors at a time: all sixteen in registers."""
+    matrix, vectors, zeros = work.matrix, work.vectors, (splat(0), splat(0), splat(0), splat(0))
+    for y in range(0, len(matrix), 4):
+        a = b = c = d = zeros
+        for column in range(0, matrix.shape[1], LANES):
+            weights = (
+                load(matrix, y, column),
+                load(matrix, y + 1, column),
+                load(matrix, y + 2, column),
+                load(matrix, y + 3, column),
+            )
+            a = _add_products(a, weights, load(vectors, 0, column))
+            b = _add_products(b, weights, load(vectors, 1, column))
+            c = _add_products(c, weights, load(vectors, 2, column))
+            d = _add_products(d, weights, load(vectors, 3, column))
+        store(work.tile, 0, 0, totals((a, b, c, d)))
+        for job in range(count):
+            for label in range(4):
+                projections[first_job + job, y + label] = work.tile[0, 4 * job + label]
+
+
 @kernel
 def _project(
     term: Embedding,
@@ -137,26 +182,27 @@ def _project(
     words: np.ndarray,
     types: Types,
     jobs: Jobs,
-    work: np.ndarray,
+    work: Work,
     projections: np.ndarray,
 ) -> None:
-    """`work` holds the folded matrix, and then a bag's vector."""
-    folded, matrix = 0, work[: term.classes]
-    for job, bag in enumerate(jobs.bag):
-        role, c = bags.roles[bag], jobs.candidate[job]
-        if job == 0 or _kind(role, types, c) != folded:
-            folded = _kind(role, types, c)
-            _fold(term, role, types.first[c], types.second[c], matrix)
-        soon = jobs.bag[min(job + 2, len(jobs.bag) - 1)]
-        for word in words[bags.starts[soon] : bags.ends[soon]]:
-            for column in range(0, work.shape[1], 64):
-                prefetch(term.lexicon.codes, word, column)
-        for column in range(0, projections.shape[1], LANES):
-            store(projections, job, column, splat(0))
-        embedding.sum_vectors(
-            term.lexicon, words[bags.starts[bag] : bags.ends[bag]], work, term.classes
-        )
-        embedding.forward(matrix, work, term.classes, projections, job)
+    start = 0
+    while start < len(jobs.bag):
+        role, c = bags.roles[jobs.bag[start]], jobs.candidate[start]
+        if start == 0 or jobs.kind[start] != jobs.kind[start - 1]:
+            _fold(term, role, types.first[c], types.second[c], work.matrix)
+        end = start
+        while end < min(start + 4, len(jobs.bag)) and jobs.kind[end] == jobs.kind[start]:
+            bag = jobs.bag[end]
+            embedding.sum_vectors(
+                term.lexicon, words[bags.starts[bag] : bags.ends[bag]], work.vectors, end - start
+            )
+            end += 1
+        for bag in jobs.bag[end : end + 4]:
+            for word in words[bags.starts[bag] : bags.ends[bag]]:
+                for column in range(0, work.matrix.shape[1], 64):
+                    prefetch(term.lexicon.codes, word, column)
+        _multiply(work, projections, start, end - start)
+        start = end
 
 
 @kernel

@@ -75,6 +75,8 @@ def _share_embedding(scored: Scored, wanted: Wanted, slots: np.ndarray, margin: 
                     gap += load(term.weights, first + wanted.labels[i], column)
                     gap -= load(term.weights, first + NOTHING, column)
                 store(margin, 0, column, gap)
-            for entry in range(bags.starts[bag], bags.ends[bag]):
-                share = embedding.dot_word(term.lexicon, scored.words[entry], margin)
-                wanted.shares[wanted.origins[i] + scored.tokens[entry]] += share
+            start, end = bags.starts[bag], bags.ends[bag]
+            words, tokens = scored.words[start:end], scored.tokens[start:end]
+            embedding.add_word_products(
+                term.lexicon, words, margin, tokens, wanted.origins[i], wanted.shares
+            )

@@ -142,6 +142,25 @@ def total(_: Any, values: Any) -> Any:
 
 
 @intrinsic
+def totals(_: Any, four_by_four: Any) -> Any:
+    """The sum of each of sixteen values, as the lanes of one: far fewer steps than `total`s."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        fours = cgutils.unpack_tuple(builder, args[0])
+        values = [value for four in fours for value in cgutils.unpack_tuple(builder, four)]
+        indices = ir.VectorType(ir.IntType(32), LANES)
+        even, odd = (indices(list(range(start, 2 * LANES, 2))) for start in (0, 1))
+        while len(values) > 1:
+            values = [
+                builder.fadd(builder.shuffle_vector(a, b, even), builder.shuffle_vector(a, b, odd))
+                for a, b in zip(values[::2], values[1::2], strict=True)
+            ]
+        return values[0]
+
+    return _LANES(four_by_four), emit
+
+
+@intrinsic
 def root(_: Any, values: Any) -> Any:
     """The square root of each lane."""
 

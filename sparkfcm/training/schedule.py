@@ -19,9 +19,6 @@ from sparkfcm.training.learner import Learner
 from sparkfcm.training.shard import Shard
 from sparkfcm.training.split import Split
 
-MAX_REFIT_EXAMPLES = 1_000_000
-"""With more, the held-out examples are not worth training twice for."""
-
 EPOCHS_WITHOUT_DEV = 10
 _BEST = "best."
 
@@ -68,11 +65,6 @@ class Schedule:
         self.best: Arrays = {}
         self._gold = self._gather_gold()
 
-    @property
-    def refits(self) -> bool:
-        small = self.examples <= MAX_REFIT_EXAMPLES
-        return self._recipe.refit and small and self.dev_examples > 0 and not self._split.given
-
     def run(self, new_learner: Callable[[], Learner]) -> Arrays:
         """Train, from the last checkpoint if there is one, and return the final weights."""
         learner = new_learner()
@@ -82,7 +74,7 @@ class Schedule:
             learner.restore(saved)
         while not self._should_stop():
             self._search_epoch(learner)
-        if not self.refits:
+        if not self._split.refit:
             return self.best
         if self.progress.refit_epoch == 0:
             del learner  # before the next one takes as much memory again

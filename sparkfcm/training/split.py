@@ -13,6 +13,12 @@ DEV = "dev"
 """The column that is true for the examples of `--dev`."""
 
 HELD_OUT_SHARE = 0.1
+SHARE_BEFORE_REFIT = 0.25
+"""A refit gives the held-out examples back, so more can be spared, which steadies calibration."""
+
+MAX_REFIT_EXAMPLES = 500_000
+"""With more, the held-out examples are not worth training twice for."""
+
 MAX_HELD_OUT = 200_000
 """More examples than this would slow each epoch and settle nothing better."""
 
@@ -26,6 +32,7 @@ class Split(NamedTuple):
     train: np.ndarray
     dev: np.ndarray
     given: bool  # whether the dev examples came from `--dev`
+    refit: bool  # whether to train again, on all examples
 
 
 def marked(batch: pa.RecordBatch, is_dev: bool) -> pa.RecordBatch:
@@ -38,17 +45,18 @@ def split_keys(batch: pa.RecordBatch) -> np.ndarray:
     return keys - _KEY_RANGE * booleans(batch[DEV])
 
 
-def choose_split(keys: np.ndarray, collective: Collective) -> Split:
+def choose_split(keys: np.ndarray, collective: Collective, *, refit: bool = False) -> Split:
     """Hold out the documents with the lowest keys, so that two models agree on nearly all."""
     bins = keys // (_KEY_RANGE // _BINS) + _BINS
     counts = np.bincount(bins, minlength=2 * _BINS)
     collective.allreduce(counts)
     given = bool(counts[:_BINS].any())
     running = np.cumsum(counts)
-    wanted = running[_BINS - 1] if given else running[-1] * HELD_OUT_SHARE
+    refit = refit and not given and running[-1] <= MAX_REFIT_EXAMPLES
+    share = SHARE_BEFORE_REFIT if refit else HELD_OUT_SHARE
+    wanted = running[_BINS - 1] if given else running[-1] * share
     last = np.searchsorted(running, max(min(wanted, MAX_HELD_OUT), 1))
     if not given and running[last] > running[-1] / 2:
         last -= 1  # too few documents to spare one
-    return Split(
-        np.flatnonzero((bins > last) & (bins >= _BINS)), np.flatnonzero(bins <= last), given
-    )
+    train, dev = np.flatnonzero((bins > last) & (bins >= _BINS)), np.flatnonzero(bins <= last)
+    return Split(train, dev, given, bool(refit and running[last]))

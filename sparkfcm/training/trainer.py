@@ -25,6 +25,9 @@ from sparkfcm.vectors.table import Vectors
 
 _BLOCK = 8_192
 
+_AFTER_REFIT = 0.95
+"""A refit's scores grow more than its accuracy does, by about this much in cross-validation."""
+
 
 class Rank(NamedTuple):
     """Where a worker stands: its peers, its supervisor and its local disk."""
@@ -80,7 +83,7 @@ def train(
 ) -> Trained:
     """Train on batches of `features.examples` that also have the `split.DEV` column."""
     classes, vocabulary, shard, survey = prepare(examples, recipe, types, vectors, rank)
-    split = choose_split(shard.split_keys, rank.collective)
+    split = choose_split(shard.split_keys, rank.collective, refit=recipe.refit)
     if has_dev and not split.given:
         raise SparkfcmError("the dev data has no labelled example; label it, or leave --dev out")
     schedule = Schedule(recipe, shard, split, len(classes), rank.collective, rank.supervisor)
@@ -88,21 +91,24 @@ def train(
         partial(Learner, recipe, classes, vocabulary, vectors, shard, rank.collective)
     )
     progress = schedule.progress
+    calibration = Calibration(*progress.calibration)
+    if split.refit:
+        calibration = calibration._replace(sharpness=round(calibration.sharpness * _AFTER_REFIT, 3))
     facts = {
         "classes": list(zip(classes.names, classes.reversed, strict=True)),
-        "calibration": Calibration(*progress.calibration)._asdict(),
+        "calibration": calibration._asdict(),
         "mention_types": survey.mention_types(),
         "training": {
             "workers": rank.collective.size,
-            "examples": schedule.examples + schedule.dev_examples * schedule.refits,
+            "examples": schedule.examples + schedule.dev_examples * split.refit,
             "dev_examples": schedule.dev_examples,
             "epochs": progress.best_epoch,
-            "refit": schedule.refits,
+            "refit": split.refit,
             "dev_f1": progress.dev_f1,
         },
     }
     arrays = {**weights, **vocabulary._asdict(), "sentences": survey.sentences()}
-    return Trained(arrays, facts, schedule.best if schedule.refits else {})
+    return Trained(arrays, facts, schedule.best if split.refit else {})
 
 
 def _labelled(examples: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -19,8 +19,7 @@ from benchmarks.speed.results import Figure
 from sparkfcm.documents.validation import accept
 from sparkfcm.extraction.linker import Linker
 from sparkfcm.features.examples import describe_arguments, pairable
-from sparkfcm.features.featurizer import featurize
-from sparkfcm.models.conjunction import VARIANTS, slot_key, word_entries
+from sparkfcm.models.conjunction import VARIANTS, slot_key
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.lists import offsets_of, ranges
@@ -112,7 +111,7 @@ def time_scoring(
 
 
 def _featurize(model: Model, documents: Iterable[pa.RecordBatch]) -> Iterator[Features]:
-    linker, templates = Linker(model), model.recipe.templates
+    linker = Linker(model)
     for batch in documents:
         corpus = accept(batch, model.recipe.layers)
         mentions, rows = pairable(corpus.given_mentions), model.vectors.rows_of(corpus.tokens.word)
@@ -120,13 +119,14 @@ def _featurize(model: Model, documents: Iterable[pa.RecordBatch]) -> Iterator[Fe
         if not model.manifest["mention_types"]:  # then one matrix serves all pairs
             types = np.zeros_like(types)
         for pairs, scored in linker.score(corpus, mentions):
-            entries = word_entries(templates, featurize(templates, corpus.tokens, pairs))
+            bags = scored.bags
+            sizes = bags.ends - bags.starts
             yield Features(
-                np.diff(entries.offsets),
+                np.diff(offsets_of(sizes)[bags.offsets]),
                 np.column_stack([types[pairs.first_mention], types[pairs.second_mention]]),
                 np.column_stack([scored.guesses.probability, scored.guesses.nothing]),
-                entries.keys,
-                rows[entries.tokens],
+                np.repeat(bags.roles, sizes),
+                rows[scored.tokens[ranges(bags.starts, sizes)]],
             )
 
 

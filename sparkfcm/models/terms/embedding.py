@@ -16,6 +16,8 @@ from sparkfcm.primitives.lanes import LANES, load, splat, store, total
 NEGLIGIBLE = 2e-3
 """A label whose gradient is smaller is not worth the update. Soon that is most labels."""
 
+Four = tuple[int, int, int, int]
+
 
 class Lexicon(NamedTuple):
     """Word `w` has the vector `codes[w] * scales[w] + changes[change_of[w]]`."""
@@ -63,35 +65,53 @@ def sum_vectors(lexicon: Lexicon, words: np.ndarray, sums: np.ndarray, at: int) 
 
 
 @inline
-def dot_word(lexicon: Lexicon, word: int, vector: np.ndarray) -> float:
-    """The product of a word's vector and `vector[0]`."""
-    coded, changed = splat(0), splat(0)
-    change = _change_of(lexicon, word)
-    for column in range(0, vector.shape[1], LANES):
-        coded += load(lexicon.codes, word, column) * load(vector, 0, column)
-        if change:
-            changed += load(lexicon.changes, change, column) * load(vector, 0, column)
-    return total(splat(lexicon.scales[word]) * coded + changed)
+def dot_four(matrix: np.ndarray, rows: Four, vectors: np.ndarray, at: int) -> tuple[float, ...]:
+    """The products of four rows with `vectors[at]`, which is loaded once for them all."""
+    a = b = c = d = splat(0)
+    for column in range(0, vectors.shape[1], LANES):
+        vector = load(vectors, at, column)
+        a += vector * load(matrix, rows[0], column)
+        b += vector * load(matrix, rows[1], column)
+        c += vector * load(matrix, rows[2], column)
+        d += vector * load(matrix, rows[3], column)
+    return total(a), total(b), total(c), total(d)
+
+
+@inline
+def four_from(first: int, end: int) -> Four:
+    """Four numbers from `first` on, repeating the last one before `end` if need be."""
+    return first, min(first + 1, end - 1), min(first + 2, end - 1), min(first + 3, end - 1)
 
 
 @inline
 def forward(matrix: np.ndarray, sums: np.ndarray, bag: int, scores: np.ndarray, at: int) -> None:
     """Add `matrix @ sums[bag]` to `scores[at]`, where `matrix` is one slot's (classes, width)."""
-    last = len(matrix) - 1
-    # Four labels share each load of the vector. Past the last label the last is repeated.
-    for a in range(0, len(matrix), 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        sum_a = sum_b = sum_c = sum_d = splat(0)
-        for column in range(0, sums.shape[1], LANES):
-            vector = load(sums, bag, column)
-            sum_a += vector * load(matrix, a, column)
-            sum_b += vector * load(matrix, b, column)
-            sum_c += vector * load(matrix, c, column)
-            sum_d += vector * load(matrix, d, column)
-        scores[at, a] += total(sum_a)
-        scores[at, a + 1] += total(sum_b)
-        scores[at, a + 2] += total(sum_c)
-        scores[at, a + 3] += total(sum_d)
+    for first in range(0, len(matrix), 4):
+        products = dot_four(matrix, four_from(first, len(matrix)), sums, bag)
+        for i in range(4):
+            scores[at, first + i] += products[i]
+
+
+@inline
+def add_word_products(
+    lexicon: Lexicon,
+    words: np.ndarray,
+    vector: np.ndarray,
+    places: np.ndarray,
+    origin: int,
+    out: np.ndarray,
+) -> None:
+    """Add each word's vector times `vector[0]` to `out[origin + place]`."""
+    for first in range(0, len(words), 4):
+        a, b, c, d = four_from(first, len(words))
+        products = dot_four(lexicon.codes, (words[a], words[b], words[c], words[d]), vector, 0)
+        for i in range(first, min(first + 4, len(words))):
+            out[origin + places[i]] += products[i - first] * lexicon.scales[words[i]]
+            change = _change_of(lexicon, words[i])
+            if change:
+                out[origin + places[i]] += dot_four(
+                    lexicon.changes, (change, change, change, change), vector, 0
+                )[0]
 
 
 @inline
