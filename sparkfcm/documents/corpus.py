@@ -88,6 +88,9 @@ class Mentions:
             self.spans.take(chosen), *places, self.ids.take(chosen), self.types.take(chosen)
         )
 
+    def in_text_order(self) -> "Mentions":
+        return self.take(np.argsort(self.spans.keys(), kind="stable"))
+
     def joined(self, other: "Mentions") -> "Mentions":
         """This set followed by the other."""
         return Mentions(

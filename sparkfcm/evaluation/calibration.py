@@ -59,6 +59,10 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
     """
     known = held_out.gold_classes >= 0
     examples, gold = held_out.gold_examples[known], held_out.gold_classes[known]
+    # An example with several labels is right on any of them, so it answers to its likeliest.
+    order = np.lexsort((-held_out.scores[examples, gold], examples))
+    examples, first = np.unique(examples[order], return_index=True)
+    gold = gold[order][first]
     scores = np.ascontiguousarray(held_out.scores[examples, : held_out.classes])
     point, sums = _RAW.copy(), np.zeros(6)
     for _ in range(20):

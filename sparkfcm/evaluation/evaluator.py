@@ -113,7 +113,7 @@ class Evaluator:
         yield GIVEN, *try_entities(corpus, tagger, given, distinct, *classified)
         if not model.manifest["listed_candidates"]:
             found, guesses = tagger.find(corpus, np.ones(len(corpus), np.bool_), _LOWEST_FOUND)
-            output = guesses.probability >= model.calibration.threshold
+            output = 1 - guesses.nothing >= model.calibration.threshold
             yield FOUND, *try_entities(corpus, tagger, given, found, guesses, output)
 
     def _count_familiar(self, corpus: Corpus) -> Counts:

@@ -8,7 +8,8 @@ import numpy as np
 from sparkfcm.documents.corpus import Corpus, Spans
 from sparkfcm.evaluation.counts import Candidates, Gold, judge
 from sparkfcm.models.labels import NOTHING, UNSEEN, Classes
-from sparkfcm.models.scorer import Scored, word_shares
+from sparkfcm.models.scorer import Scored
+from sparkfcm.models.shares import word_shares
 
 _LONGEST_WHOLE, _CONTEXT, _LONGEST_TEXT = 120, 20, 80
 

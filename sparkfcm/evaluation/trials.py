@@ -106,6 +106,6 @@ def try_entities(
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
         chosen = spans.take(np.flatnonzero(np.isin(everything.keys, keys)))
-        yield chosen.keys(), [chosen], tagger.score(corpus, chosen, itemized=True)
+        yield chosen.keys(), [chosen], tagger.score(corpus, chosen)
 
     return counts, Trial(everything, gold, rescore)

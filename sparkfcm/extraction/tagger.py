@@ -37,9 +37,9 @@ class Tagger:
         self._scorer = Scorer(model, earlier)
         self._names = pa.array([name or OUTSIDE for name in model.classes.names])
 
-    def score(self, corpus: Corpus, spans: Spans, *, itemized: bool = False) -> Scored:
+    def score(self, corpus: Corpus, spans: Spans) -> Scored:
         """Score a block of spans as `find` would."""
-        return self._scorer.score(corpus.tokens, spans, itemized=itemized)
+        return self._scorer.score(corpus.tokens, spans)
 
     def classify(self, corpus: Corpus, spans: Spans) -> Classified:
         """Classify given spans."""
@@ -55,12 +55,15 @@ class Tagger:
     def find(
         self, corpus: Corpus, searched: np.ndarray, floor: float | None = None
     ) -> tuple[Mentions, Guesses]:
-        """Find the mentions of the documents marked in `searched`, down to probability `floor`."""
+        """Find the mentions of the documents marked in `searched`.
+
+        A span is kept if it is an entity with probability `floor`, even if its class is in doubt.
+        """
         floor = self.model.calibration.threshold if floor is None else floor
         spans, guessed = [corpus.spans(*np.zeros((3, 0), np.int32))], []
         for block in candidate_blocks(corpus, self.model.finder, searched):
             guesses = self._scorer.score(corpus.tokens, block).guesses
-            likely = np.flatnonzero(guesses.probability >= floor)
+            likely = np.flatnonzero(1 - guesses.nothing >= floor)
             spans.append(block.take(likely))
             guessed.append(guesses.take(likely))
         found, guesses = join_spans(spans), join_guesses(guessed)
@@ -68,7 +71,7 @@ class Tagger:
             np.empty(len(found.start), np.bool_),
             np.zeros(len(corpus.tokens.word), np.int64),
         )
-        best_first = np.argsort(-guesses.probability, kind="stable")
+        best_first = np.argsort(guesses.nothing, kind="stable")
         resolve_overlaps(found, best_first, self.model.finder.nests, edges, kept)
         guesses = guesses.take(kept)
         return corpus.new_mentions(found.take(kept), self._names.take(guesses.label)), guesses

@@ -26,8 +26,7 @@ def noun_candidates(corpus: Corpus) -> Mentions:
     nouns = corpus.new_mentions(
         corpus.spans(tokens, tokens + 1, tokens), pa.repeat(OUTSIDE, len(tokens))
     )
-    both = given.joined(nouns)
-    return both.take(np.argsort(both.spans.keys(), kind="stable"))
+    return given.joined(nouns).in_text_order()
 
 
 def string_keys(corpus: Corpus, spans: Spans) -> np.ndarray:

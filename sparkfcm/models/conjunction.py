@@ -28,7 +28,7 @@ class Types(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """Several columns as one. Column `t` gives candidate `c` the entries from `offsets[t, c]` on."""
+    """Several columns as one. Column `t` gives candidate `c` the entries from `offsets[t, c]`."""
 
     offsets: np.ndarray
     features: np.ndarray

@@ -1,7 +1,6 @@
 """Scores blocks of candidates with a trained model."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -90,10 +89,7 @@ class Scorer:
         tokens: Tokens,
         candidates: Pairs | Spans,
         types: Types | None = None,
-        *,
-        itemized: bool = False,
     ) -> Scored:
-        """`itemized`, which is for a few candidates, makes the interactions an addend too."""
         columns = featurize(self._templates, tokens, candidates)
         count, classes = len(columns[0].offsets) - 1, len(self.model.classes)
         types, scores = types or no_types(count), aligned_zeros(count, padded(classes))

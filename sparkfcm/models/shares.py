@@ -30,9 +30,8 @@ def word_shares(
 
     Token `t`'s share for the i-th candidate is at `origins[i] + t`, in an array of `size`.
     """
-    wanted = Wanted(
-        *(np.asarray(a, np.int64) for a in (chosen, labels, origins)), np.zeros(size, np.float32)
-    )
+    chosen, labels, origins = (np.asarray(a, np.int64) for a in (chosen, labels, origins))
+    wanted = Wanted(chosen, labels, origins, np.zeros(size, np.float32))
     if len(scored.sparse_terms.linear):
         _share_sparse_terms(scored, wanted, aligned_zeros(1, scored.scores.shape[1]))
     margin = aligned_zeros(1, scored.embedding.weights.shape[1])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,6 +11,7 @@ from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.documents.validation import accept
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.examples import pair_examples
+from sparkfcm.features.gold import MISSING, match_spans
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.lists import booleans, runs_by
@@ -38,7 +40,10 @@ def within_reach(examples: Iterable[pa.RecordBatch], recipe: Recipe) -> Iterator
 
 
 def _as_tagged(corpus: Corpus, recipe: Recipe, tagger: Tagger) -> Mentions:
-    if recipe.types != ENTITIES:
-        return tagger.find(corpus, booleans(corpus.batch["relations"].is_valid()))[0]
-    classes, _ = tagger.describe(tagger.classify(corpus, corpus.given_mentions.spans))
-    return replace(corpus.given_mentions, types=classes)
+    given = corpus.given_mentions
+    if recipe.types == ENTITIES:
+        return replace(given, types=tagger.describe(tagger.classify(corpus, given.spans))[0])
+    # The tagger's mistakes are what there is to learn from; what it misses still holds labels.
+    found, _ = tagger.find(corpus, booleans(corpus.batch["relations"].is_valid()))
+    missed = given.take(np.flatnonzero(match_spans(given.spans, found.spans) == MISSING))
+    return found.joined(missed).in_text_order()

@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
-from builders import batch, corpus, document, toy_documents
+from builders import batch, document, toy_documents
 
 from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
-from sparkfcm.extraction.tagger import Tagger
 
 TWO = [(0, 1, "ORG"), (2, 3, "PERSON")]
 
@@ -50,12 +48,3 @@ def test_an_entity_that_was_no_candidate_is_a_miss(toy_entity_model):
     [missed] = mistakes(toy_entity_model, rows)[FOUND]
     assert (missed.output, missed.gold) == (None, "PLACE")
     assert [word.text for word in missed.words if word.mention] == ["last", "week"]
-
-
-def test_itemized_interactions_add_up_to_the_same_scores(toy_entity_model):
-    documents, tagger = corpus(toy_documents(5)), Tagger(toy_entity_model)
-    spans, classes = documents.given_mentions.spans, len(toy_entity_model.classes)
-    whole, itemized = (tagger.score(documents, spans, itemized=flag) for flag in (False, True))
-    assert len(itemized.addends) == len(whole.addends) + 1
-    assert np.abs(itemized.addends[1].values).max() > 1e-3
-    np.testing.assert_allclose(itemized.scores[:, :classes], whole.scores[:, :classes], atol=1e-4)

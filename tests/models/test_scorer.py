@@ -12,6 +12,7 @@ from sparkfcm.models import projections
 from sparkfcm.models.conjunction import Types
 from sparkfcm.models.probabilities import Calibration, guess
 from sparkfcm.models.scorer import Scorer
+from sparkfcm.models.shares import word_shares
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lanes import padded
 
@@ -28,16 +29,15 @@ def with_random_weights(model):
 @pytest.fixture(
     scope="module",
     params=[(PATTERNS, False, False), (MANY_LABELS, True, False), (PATTERNS, True, True)],
-    ids=["fixed", "fine-tuned", "tiny cache"],
+    ids=["fixed", "fine-tuned", "tiny memo"],
 )
 def fcm(request, tmp_path_factory):
-    """One scorer for all of a test's inputs, so that its cache fills."""
-    patterns, fine_tune, tiny_cache = request.param
+    patterns, fine_tune, tiny_memo = request.param
     rows, folder = toy_documents(54, patterns=patterns), tmp_path_factory.mktemp("fcm")
     model = train_tiny(folder, rows, model="fcm", fine_tune=fine_tune, **PAPER)
     with pytest.MonkeyPatch.context() as patch:
-        if tiny_cache:
-            patch.setattr(projections, "CACHE_BYTES", 4096)
+        if tiny_memo:
+            patch.setattr(projections, "MEMO_BITS", 1)
         yield with_random_weights(model)
 
 
@@ -85,3 +85,15 @@ def test_probabilities_are_a_softmax_whatever_the_padding_holds(classes, spread,
     assert guesses.label.tolist() == (1 + scores[:, 1:classes].argmax(axis=1)).tolist()
     np.testing.assert_allclose(guesses.probability, expected[:, 1:].max(axis=1), atol=1e-4)
     np.testing.assert_allclose(guesses.nothing, expected[:, 0], atol=1e-4)
+
+
+def test_word_shares_split_the_interactions_too(tmp_path):
+    """Every context feature is about a word, so nothing is left over."""
+    rows = toy_documents(30)
+    model = train_tiny(tmp_path, rows, kind="entities", without=["letter_case"], **PAPER)
+    (scorer, _), documents = with_random_weights(model), corpus(rows[:1])
+    scored = scorer.score(documents.tokens, documents.given_mentions.spans)
+    first, label = np.array([0]), scored.guesses.label[:1]
+    shares = word_shares(scored, first, label, first, len(documents.tokens.word))
+    assert np.count_nonzero(shares) > 1
+    assert shares.sum() == pytest.approx(scored.scores[0, label[0]] - scored.scores[0, 0], abs=1e-5)

@@ -141,11 +141,12 @@ def test_max_between_limits_training_extraction_and_recall(train):
     assert summary(model, [row])["unreachable"]["beyond a limit"] == 1
 
 
-def test_several_labels_on_a_pair_share_its_probability_by_weight(train):
+def test_of_several_labels_on_a_pair_the_heaviest_is_output(train):
     relations = [(0, "works_for", 1, 1.0), (0, "founded", 1, 3.0)]
     rows = [document("Ada joined Acme", TWO, relations, doc_id=str(n)) for n in range(200)]
     [found] = extract(rows[:1], train(rows), min_probability=0)["relations"]
-    assert (found["relation"], found["probability"]) == ("founded", pytest.approx(0.75, abs=0.15))
+    assert found["relation"] == "founded"
+    assert found["probability"] > 0.9  # of being one of the pair's labels
 
 
 def test_a_rare_label_is_learnt(train):
