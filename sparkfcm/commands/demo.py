@@ -11,13 +11,15 @@ import logging
 import shlex
 import sys
 import tempfile
-from contextlib import ExitStack, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from sparkfcm import demo_corpus
+from sparkfcm.errors import SparkfcmError
 
 logger = logging.getLogger(__name__)
 
+_LABELLED, _RAW = "demo-labelled.jsonl", "demo-corpus.txt"
 _QUERY = (
     "SELECT subject_text, relation, object_text, round(probability, 2) AS p, evidence_word "
     "FROM relations ORDER BY relation, subject_text"
@@ -31,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from sparkfcm.commands.cli import parse
     from sparkfcm.installed import require_horovod, require_pipeline
     from sparkfcm.spark.barrier import available_slots
     from sparkfcm.spark.session import get_session
@@ -39,28 +40,47 @@ def run(args: argparse.Namespace) -> None:
     require_pipeline()
     require_horovod()
     workers = ["--workers", str(min(2, available_slots(get_session())))]
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sparkfcm-demo-")))
-        labelled = scratch / "labelled.jsonl"
-        labelled.write_text(
-            "".join(json.dumps(r) + "\n" for r in demo_corpus.labelled_records()), encoding="utf-8"
-        )
-        *steps, query = _calls(str(labelled), str(demo_corpus.UNSEEN), f"{args.output or scratch}/")
+    with tempfile.TemporaryDirectory(prefix="sparkfcm-demo-") as scratch:
+        root = _write_inputs(args.output or scratch)
+        *steps, query = _calls(f"{root}/{_LABELLED}", f"{root}/{_RAW}", f"{root}/")
         extras = {"train": workers, "ingest": ["--replace"], "extract": ["--force"]}
         for number, call in enumerate(steps, start=1):
-            logger.info(
-                "\n[%d/%d] %s", number, len(steps), " ".join(call[: 1 + (call[0] == "train")])
-            )
-            step = parse([*call, *extras[call[0]]])
+            name = " ".join(call[:2]) if call[0] == "train" else call[0]
+            logger.info("\n[%d/%d] %s", number, len(steps), name)
             with redirect_stdout(sys.stderr):
-                step.job_module.run(step)
+                _run_job([*call, *extras[call[0]]])
         logger.info("")
         print("Relations found in text that the models never saw:\n")
-        step = parse(query)
-        step.job_module.run(step)
+        _run_job(query)
+    program = "sparkfcm" if Path(sys.argv[0]).stem == "sparkfcm" else "./spark-submit.sh"
     print("\nTo do the same with your own data:\n")
     for call in _calls("labelled.jsonl", "corpus.txt", ""):
-        print(f"  ./spark-submit.sh {shlex.join(call)}")
+        print(f"  {program} {shlex.join(call)}")
+
+
+def _write_inputs(output: str) -> str:
+    """The demo replaces what is in its folder, so that must be its own."""
+    from sparkfcm.spark.failures import explained
+    from sparkfcm.spark.session import get_session
+    from sparkfcm.spark.storage import Location
+
+    with explained():
+        root = Location.of(get_session(), output)
+        if not (root.is_vacant() or (root / _LABELLED).exists()):
+            raise SparkfcmError(
+                f"{root} is not empty, and the demo did not write it. Give a new folder."
+            )
+        lines = (json.dumps(record) + "\n" for record in demo_corpus.labelled_records())
+        (root / _LABELLED).write_bytes("".join(lines).encode())
+        (root / _RAW).write_bytes(demo_corpus.UNSEEN.read_bytes())
+    return output.rstrip("/")
+
+
+def _run_job(call: list[str]) -> None:
+    from sparkfcm.commands.cli import parse
+
+    args = parse(call)
+    args.job_module.run(args)
 
 
 def _calls(labelled: str, raw: str, out: str) -> list[list[str]]:

@@ -40,7 +40,7 @@ def explained() -> Iterator[None]:
         yield
     except (PySparkException, Py4JJavaError) as failure:
         report = str(failure)
-        error = _raised_in_worker(report) or _storage_failure(report)
+        error = _raised_in_worker(report) or _storage_failure(report) or _missing_module(report)
         if error is None:
             raise
         raise error from None
@@ -67,3 +67,9 @@ def _storage_failure(report: str) -> SparkfcmError | None:
         if found := re.search(rf"{re.escape(sign)} (.+?)(?:\. |\.?$)", report, re.MULTILINE):
             return SparkfcmError(f"{found[1]}. {advice}")
     return None
+
+
+def _missing_module(report: str) -> SparkfcmError | None:
+    found = re.search(r"^ModuleNotFoundError: (.+)$", report, re.MULTILINE)
+    advice = "Give the executors our environment: `sparkfcm pack` makes it for --archives."
+    return SparkfcmError(f"An executor's Python says: {found[1]}. {advice}") if found else None

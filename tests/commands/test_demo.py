@@ -35,3 +35,10 @@ def test_the_demo_prints_right_rows(cli, tmp_path):
     for kind in ("entities", "relations"):
         manifest = json.loads((tmp_path / "models" / kind / "manifest.json").read_text())
         assert manifest["training"]["workers"] == 2
+
+
+def test_the_demo_leaves_a_folder_that_is_not_its_own(cli, tmp_path):
+    (tmp_path / "docs").mkdir()
+    outcome = cli("demo", "--output", tmp_path)
+    assert (outcome.status, [path.name for path in tmp_path.iterdir()]) == (1, ["docs"])
+    assert "the demo did not write it" in outcome.stderr

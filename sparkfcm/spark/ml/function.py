@@ -4,12 +4,11 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import ArrayType
@@ -59,8 +58,7 @@ def register_function(
 
     rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))
     spark.udf.register(name or f"extract_{extraction.table}", F.pandas_udf(extract, rows))  # type: ignore[call-overload]
-    packed = wire.pack(cast(DataFrame, SimpleNamespace(select=F.struct)))
-    return cast(Column, packed).withField(seal, F.lit(True))
+    return F.struct(*wire.packed_columns(), F.lit(True).alias(seal))
 
 
 def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:

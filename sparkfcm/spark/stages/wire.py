@@ -44,6 +44,9 @@ class Wire:
         }
 
     def pack(self, documents: DataFrame) -> DataFrame:
+        return documents.select(*self.packed_columns())
+
+    def packed_columns(self) -> list[Column]:
         sizes = [
             F.coalesce(F.size(_leaf(name, _FIELDS.get(name, [None])[0])), F.lit(_NULL_LIST))
             for name in self._lists
@@ -57,7 +60,7 @@ class Wire:
         texts = [column.cast("binary") for column in (*map(F.col, self._strings), *joined)]
         maps = [F.when(F.size(name) > 0, F.col(name)) for name in self._maps]
         columns = [F.concat(F.array(*sizes), *integers), *texts, *maps]
-        return documents.select(*(column.alias(f"_{i}") for i, column in enumerate(columns)))
+        return [column.alias(f"_{i}") for i, column in enumerate(columns)]
 
     def unpack(self, frame: pd.DataFrame) -> pa.RecordBatch:
         series = (frame[name].to_numpy() for name in frame.columns)
