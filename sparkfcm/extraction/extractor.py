@@ -25,7 +25,7 @@ TableRows = tuple[str, pa.RecordBatch]
 
 
 class Extractor:
-    """Make one per task and keep it: its caches fill as it goes."""
+    """Make one per thread, and keep it: making one indexes the models."""
 
     def __init__(
         self, relations: Model | None, entities: Model | None, controls: Controls | None = None

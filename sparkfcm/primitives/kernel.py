@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import _CacheLocator
+from numba.extending import register_jitable
 
 from sparkfcm.cache import cache_folder
 
@@ -30,7 +31,6 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -47,8 +47,8 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small step into the kernels that call it. Python cannot call it."""
-    return cast(Function, numba.njit(**_INLINED, **_OPTIONS)(function))
+    """Compile a small step into the kernels that call it."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 @cache

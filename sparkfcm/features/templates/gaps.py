@@ -4,7 +4,7 @@ from sparkfcm.documents.corpus import Tokens
 from sparkfcm.features.columns import FIRST, NO_TOKEN, SECOND, Output, emit
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.templates.baseline import MAX_PATTERN
-from sparkfcm.features.templates.tools import bucket, lower
+from sparkfcm.features.templates.tools import bucket, lower, within
 from sparkfcm.primitives.hashing import mix, symbol
 from sparkfcm.primitives.kernel import inline, kernel
 
@@ -31,7 +31,7 @@ def list_places(tokens: Tokens, pairs: Pairs, out: Output) -> None:
         between = 0
         for m in range(one + 1, other):
             between += lists.start[m] != lists.start[m - 1] and lists.start[m] != end
-        opens = one == 0 or lists.start[one - 1] < first.sentence_start[p]
+        opens = one == 0 or not within(first, p, lists.start[one - 1])
         emit(out, p, NO_TOKEN, SENTENCE, int(opens), min(between, 3), int(end < start))
 
 

@@ -104,7 +104,7 @@ def extract_tables(
 def worker_extractor(
     relations: Shipped | None, entities: Shipped | None, controls: Controls
 ) -> Extractor:
-    """A Python worker keeps its extractor, and so its cache, from task to task."""
+    """A Python worker keeps its extractor from task to task."""
     return Extractor(open_shipped(relations), open_shipped(entities), controls)
 
 

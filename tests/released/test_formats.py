@@ -1,0 +1,81 @@
+"""What a release stored must open whole, and predict the same, in every later one.
+
+Never change an archive here. For a new format, add one:
+    SPARKFCM_NEW_ARCHIVE=format-2 scripts/test.sh tests/released
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from builders import batch, document, folder_of, toy_documents, train_tiny
+from stored import publish
+
+from sparkfcm.spark.tables.layouts import DOCS
+from sparkfcm.spark.tables.stream import Rows
+
+HERE = Path(__file__).parent
+NEW = os.environ.get("SPARKFCM_NEW_ARCHIVE")
+ARCHIVES = sorted({path.name.partition(".")[0] for path in HERE.glob("*.tar.xz")} | {NEW} - {None})
+
+
+def run(cli, *call):
+    outcome = cli(*call)
+    assert outcome.status == 0, outcome.stderr
+    return outcome.stdout
+
+
+def rows_of(cli, tables):
+    queries = (
+        "SELECT * FROM relations ORDER BY doc_id, subject_start, object_start",
+        "SELECT * FROM entities ORDER BY doc_id, mention_start",
+    )
+    lines = "".join(run(cli, "sql", tables, query, "--format", "json") for query in queries)
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+def extract(cli, folder, output):
+    models = "--relations", folder / "relations", "--entities", folder / "entities"
+    run(cli, "extract", folder / "documents", *models, "--min-probability", 0, "--output", output)
+    return rows_of(cli, output)
+
+
+def make_archive(spark, cli, folder, scratch):
+    # One epoch and some noise leave the probabilities sensitive to every feature.
+    noisy = [(kind, "joined", "ORG", None) for kind in ("PERSON", "PLACE")]
+    rows = toy_documents(90) + toy_documents(12, seed=1, patterns=noisy)
+    for kind in ("relations", "entities"):
+        shutil.copytree(folder_of(train_tiny(scratch, rows, kind, epochs=1)), folder / kind)
+    listed = document(
+        "Zoë , Bob joined Acme 😀",
+        [(0, 1, "PERSON"), (2, 3, "PERSON"), (4, 5, "ORG")],
+        [],
+        doc_id="list",
+    )
+    documents = batch([*toy_documents(6, seed=2), listed])
+    publish(spark, folder / "documents", DOCS, [Rows("documents", "default", documents)])
+    run(cli, "featurize", folder / "documents", "--output", folder / "pairs")
+    (folder / "expected.json").write_text(json.dumps(extract(cli, folder, folder / "tables")))
+    shutil.make_archive(HERE / NEW, "xztar", folder)
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_a_released_format_opens_whole(spark, cli, tmp_path, name):
+    if name == NEW:
+        make_archive(spark, cli, tmp_path / "new", tmp_path)
+    old = tmp_path / "old"
+    shutil.unpack_archive(HERE / f"{name}.tar.xz", old)
+    expected = json.loads((old / "expected.json").read_text())
+    assert {"relation", "entity_class"} <= {column for row in expected for column in row}
+    assert rows_of(cli, old / "tables") == expected
+    for row, before in zip(extract(cli, old, tmp_path / "tables"), expected, strict=True):
+        assert row == before | {"probability": pytest.approx(before["probability"], abs=1e-4)}
+
+    options = "--model", "loglinear", "--epochs", 1, "--json", "--output"
+    from_pairs, from_documents = (
+        json.loads(run(cli, "train", "relations", old / source, *options, tmp_path / source))
+        for source in ("pairs", "documents")
+    )
+    assert from_pairs == from_documents
