@@ -2,7 +2,7 @@
 
 A bag of words in a role, between two types, adds one vector of label scores: its projection. A
 block's bags are sorted by role and types, so that the role's four conjunctions are folded into one
-matrix once, and that matrix stays in the processor's cache. Bags of one word often recur, and are
+matrix once, and that matrix stays in the processor's cache. Equal bags, which are common, are
 projected once.
 """
 
@@ -13,12 +13,13 @@ import numpy as np
 from sparkfcm.models.conjunction import VARIANTS, Bags, Types, slot_key
 from sparkfcm.models.terms import embedding, linear
 from sparkfcm.models.terms.embedding import Lexicon
-from sparkfcm.primitives.hashing import mix, top_bits
+from sparkfcm.primitives.hashing import hash_run, mix, top_bits
 from sparkfcm.primitives.index import KEY, ROW, empty_index, find_slot
 from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, prefetch, splat, store, totals
+from sparkfcm.primitives.lists import gather
 
-MEMO_BITS = 16
+MEMO_BITS = 14
 _MAX_GROUPS = 2**14 - 1
 
 
@@ -40,6 +41,13 @@ class Jobs(NamedTuple):
     group: np.ndarray  # a small number for the kind, by which sorting is quick
 
 
+class Projections(NamedTuple):
+    """Bag `b` adds `values[rows[b]]` to its candidate's scores."""
+
+    values: np.ndarray
+    rows: np.ndarray
+
+
 class Work(NamedTuple):
     matrix: np.ndarray  # folded, with rows of zeros up to a multiple of four
     vectors: np.ndarray  # four bags' sums
@@ -48,7 +56,7 @@ class Work(NamedTuple):
 
 def add_projections(
     term: Embedding, bags: Bags, words: np.ndarray, types: Types, scores: np.ndarray
-) -> None:
+) -> Projections:
     """Add the term to `scores`. `words[start:end]` are a bag's rows in the lexicon."""
     count, width = len(bags.roles), term.weights.shape[1]
     job_of_bag, bag, candidate = np.empty((3, count), np.int32)
@@ -69,7 +77,9 @@ def add_projections(
     _project(term, bags, words, types, jobs, work, projections)
     row_of_job = np.full(count + 1, count, np.int32)
     row_of_job[order] = np.arange(count)
-    _add_up(bags.offsets, row_of_job[job_of_bag], projections, scores)
+    row_of_bag = gather(row_of_job, job_of_bag)
+    _add_up(bags.offsets, row_of_bag, projections, scores)
+    return Projections(projections, row_of_bag)
 
 
 @inline
@@ -86,7 +96,7 @@ def find_slots(term: Embedding, role: int, first: int, second: int, rows: np.nda
 @inline
 def _kind(role: int, types: Types, c: int) -> int:
     """Bags of one kind meet the same matrix."""
-    return role + mix(types.first[c], types.second[c]) * (role & 1)
+    return role ^ mix(types.first[c], types.second[c]) * (role & 1)
 
 
 @kernel
@@ -105,23 +115,23 @@ def _list_jobs(
     for c in range(len(bags.offsets) - 1):
         for bag in range(bags.offsets[c], bags.offsets[c + 1]):
             role = bags.roles[bag]
-            if term.slots[find_slot(term.slots, slot_key(role, 0, 0, 0)), ROW] == 0:
-                job_of_bag[bag] = -1  # the last row of the projections, which is zeros
-                continue
             kind = _kind(role, types, c)
-            if bags.ends[bag] == bags.starts[bag] + 1:
-                key = mix(kind, words[bags.starts[bag]], 1)
-                place = top_bits(key, 32) & len(memo) - 1
-                if memo[place, KEY] == key:
-                    job_of_bag[bag] = memo[place, ROW]
-                    continue
-                memo[place, KEY], memo[place, ROW] = key, count
+            key = mix(kind, hash_run(words, bags.starts[bag], bags.ends[bag]))
+            place = top_bits(key, 32) & len(memo) - 1
+            if memo[place, KEY] == key:
+                job_of_bag[bag] = memo[place, ROW]
+                continue
+            memo[place, KEY] = key
+            if term.slots[find_slot(term.slots, slot_key(role, 0, 0, 0)), ROW] == 0:
+                job_of_bag[bag] = memo[place, ROW] = -1  # the last projection, which is zeros
+                continue
             slot = find_slot(groups, kind)
             if groups[slot, ROW] == 0 and known_groups < _MAX_GROUPS:
                 known_groups += 1
                 groups[slot, KEY], groups[slot, ROW] = kind, known_groups
             jobs.bag[count], jobs.candidate[count], jobs.group[count] = bag, c, groups[slot, ROW]
-            jobs.kind[count], job_of_bag[bag] = kind, count
+            jobs.kind[count] = kind
+            job_of_bag[bag] = memo[place, ROW] = count
             count += 1
     return count
 

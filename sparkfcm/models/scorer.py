@@ -21,13 +21,14 @@ from sparkfcm.models.conjunction import (
 )
 from sparkfcm.models.model import Model
 from sparkfcm.models.probabilities import Guesses, guess
-from sparkfcm.models.projections import Embedding, add_projections
+from sparkfcm.models.projections import Embedding, Projections, add_projections
 from sparkfcm.models.terms import interaction, linear
 from sparkfcm.models.terms.embedding import Lexicon
 from sparkfcm.models.terms.interaction import Factors, make_factors
 from sparkfcm.primitives.index import ROW, build_index, expect, find_slot
 from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.primitives.lanes import aligned_copy, aligned_zeros, padded
+from sparkfcm.primitives.lists import gather
 from sparkfcm.vectors.table import Vectors
 
 
@@ -53,6 +54,7 @@ class Scored(NamedTuple):
     sparse: Stack
     embedding: Embedding
     bags: Bags
+    projections: Projections
     tokens: np.ndarray  # of the bags
     words: np.ndarray  # those tokens' rows in the lexicon
 
@@ -102,11 +104,20 @@ class Scorer:
         if len(terms.linear):
             _add_sparse_terms(terms, sparse, types, scores)
         bags, embedding = find_bags(in_roles), self._embedding_for(tokens)
-        words = tokens.word_number.take(in_roles.tokens, mode="clip")
-        add_projections(embedding, bags, words, types, scores)
+        words = gather(tokens.word_number, in_roles.tokens)
+        projections = add_projections(embedding, bags, words, types, scores)
         guesses = guess(scores, classes, self.model.calibration)
         return Scored(
-            scores, guesses, types, terms, sparse, embedding, bags, in_roles.tokens, words
+            scores,
+            guesses,
+            types,
+            terms,
+            sparse,
+            embedding,
+            bags,
+            projections,
+            in_roles.tokens,
+            words,
         )
 
     def _embedding_for(self, tokens: Tokens) -> Embedding:

@@ -67,6 +67,13 @@ def _share_embedding(scored: Scored, wanted: Wanted, slots: np.ndarray, margin: 
     term, bags, types = scored.embedding, scored.bags, scored.types
     for i, c in enumerate(wanted.chosen):
         for bag in range(bags.offsets[c], bags.offsets[c + 1]):
+            start, end = bags.starts[bag], bags.ends[bag]
+            if end == start + 1:  # a lone word has its whole bag's share
+                own = scored.projections.values[scored.projections.rows[bag]]
+                wanted.shares[wanted.origins[i] + scored.tokens[start]] += (
+                    own[wanted.labels[i]] - own[NOTHING]
+                )
+                continue
             count = find_slots(term, bags.roles[bag], types.first[c], types.second[c], slots)
             for column in range(0, margin.shape[1], LANES):
                 gap = splat(0)
@@ -74,7 +81,6 @@ def _share_embedding(scored: Scored, wanted: Wanted, slots: np.ndarray, margin: 
                     gap += load(term.weights, first + wanted.labels[i], column)
                     gap -= load(term.weights, first + NOTHING, column)
                 store(margin, 0, column, gap)
-            start, end = bags.starts[bag], bags.ends[bag]
             words, tokens = scored.words[start:end], scored.tokens[start:end]
             embedding.add_word_products(
                 term.lexicon, words, margin, tokens, wanted.origins[i], wanted.shares

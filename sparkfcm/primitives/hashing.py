@@ -1,28 +1,51 @@
 """Stable 64-bit hashes. Stored models are keyed by them, so they can never change."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.primitives.strings import Strings, as_strings
 
-_FNV_BASIS = 0xCBF29CE484222325 - 2**64
-_FNV_PRIME = 0x100000001B3
-_ODD = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x27D4EB2F165667C5)
-_SCRAMBLE = 0xBF58476D1CE4E5B9 - 2**64
+# Kernels hash in unsigned integers: LLVM assumes that signed arithmetic never overflows.
+_FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_A, _B = np.uint64(0x1E3779B97F4A7C15), np.uint64(0x42B2AE3D27D4EB4F)
+_C, _D = np.uint64(0x165667B19E3779F9), np.uint64(0x27D4EB2F165667C5)
+_SCRAMBLE = np.uint64(0xBF58476D1CE4E5B9)
 
 
 @inline
-def top_bits(value: int, count: int) -> int:
+def _unsigned(value: int) -> np.uint64:
+    return np.uint64(np.int64(value))
+
+
+@inline
+def _scrambled(value: np.uint64) -> Any:
+    """Make the top bits depend on all the others."""
+    return np.int64((value ^ value >> np.uint64(32)) * _SCRAMBLE)
+
+
+@inline
+def top_bits(value: int, count: int) -> Any:
     """The highest `count` bits of a hash, as a number from zero."""
-    return np.int64(np.uint64(value) >> np.uint64(64 - count))  # type: ignore[return-value]
+    return np.int64(_unsigned(value) >> np.uint64(64 - count))
 
 
 @inline
-def mix(first: int, second: int = 0, third: int = 0, fourth: int = 0) -> int:
+def mix(first: int, second: int = 0, third: int = 0, fourth: int = 0) -> Any:
     """Hash up to four integers, in order."""
-    value = first * _ODD[0] + second * _ODD[1] + third * _ODD[2] + fourth * _ODD[3]
-    return (value ^ top_bits(value, 32)) * _SCRAMBLE
+    early = _unsigned(first) * _A + _unsigned(second) * _B
+    return _scrambled(early + _unsigned(third) * _C + _unsigned(fourth) * _D)
+
+
+@inline
+def hash_run(values: np.ndarray, start: int, end: int) -> Any:
+    """FNV-1a over `values[start:end]`, then scrambled. An empty run gives 0."""
+    value = _FNV_BASIS
+    for position in range(start, end):
+        value = (value ^ _unsigned(values[position])) * _FNV_PRIME
+    return _scrambled(value) if end > start else 0
 
 
 @inline
@@ -33,13 +56,8 @@ def chance(seed: int, draw: int) -> float:
 
 def symbol(name: str) -> int:
     """Hash one string as `hash_strings` does, for use as a constant in kernels."""
-    if not name:
-        return 0
-    value = _FNV_BASIS
-    for byte in name.encode():
-        value = (value ^ byte) * _FNV_PRIME % 2**64
-    value = (value ^ value >> 32) * _SCRAMBLE % 2**64
-    return value - 2**64 * (value >= 2**63)
+    with np.errstate(over="ignore"):
+        return int(hash_run(np.frombuffer(name.encode(), np.uint8), 0, len(name.encode())))
 
 
 def hash_strings(strings: pa.Array) -> np.ndarray:
@@ -49,19 +67,10 @@ def hash_strings(strings: pa.Array) -> np.ndarray:
     return hashes
 
 
-@inline
-def hash_bytes(data: np.ndarray, start: int, end: int) -> int:
-    """FNV-1a, then scrambled so that the top bits depend on every byte."""
-    value = _FNV_BASIS
-    for position in range(start, end):
-        value = (value ^ np.int64(data[position])) * _FNV_PRIME  # type: ignore[assignment]
-    return (value ^ top_bits(value, 32)) * _SCRAMBLE if end > start else 0
-
-
 @kernel
 def _hash_strings(strings: Strings, hashes: np.ndarray) -> None:
     for i in range(len(hashes)):
-        hashes[i] = hash_bytes(strings.data, strings.offsets[i], strings.offsets[i + 1])
+        hashes[i] = hash_run(strings.data, strings.offsets[i], strings.offsets[i + 1])
 
 
 def hash_runs(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkfcm.primitives.kernel import kernel
+
 
 def lengths_of(lists: pa.Array) -> np.ndarray:
     """Each list's length, with null as empty."""
@@ -55,3 +57,16 @@ def runs_by(batches: Iterable[pa.RecordBatch], column: str) -> Iterator[tuple[pa
         extents = pairwise([0, *runs.run_ends.to_pylist()])
         for (start, end), value in zip(extents, runs.values.to_pylist(), strict=True):
             yield batch[start:end], value
+
+
+def gather(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """`values[positions]`, unchecked. NumPy would first copy int32 positions to int64."""
+    gathered = np.empty(len(positions), values.dtype)
+    _gather(values, positions, gathered)
+    return gathered
+
+
+@kernel
+def _gather(values: np.ndarray, positions: np.ndarray, gathered: np.ndarray) -> None:
+    for i, position in enumerate(positions):
+        gathered[i] = values[position]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import literal
@@ -13,14 +14,16 @@ from sparkfcm.features.templates.table import PAIR_TEMPLATES, SPAN_TEMPLATES, WO
 TEMPLATES = {template.name: template for template in PAIR_TEMPLATES + SPAN_TEMPLATES}
 
 
-def entries(template, documents):
+def entries(template, documents, kernel=None):
     """Each candidate's (place in its sentence or None, feature)s."""
     mentions, found = documents.given_mentions, []
     blocks = [(mentions.spans, mentions.spans)]
     if template in PAIR_TEMPLATES:
         blocks = [(pairs, pairs.first) for pairs in pair_blocks(documents.tokens, mentions)]
     for candidates, spans in blocks:
-        [column] = featurize([template], documents.tokens, candidates)
+        [column] = featurize(
+            [replace(template, kernel=kernel or template.kernel)], documents.tokens, candidates
+        )
         for c, (start, end) in enumerate(pairwise(column.offsets)):
             sentence = range(spans.sentence_start[c], spans.sentence_end[c])
             tokens = column.tokens[start:end].tolist()
@@ -67,6 +70,17 @@ def test_a_template_reads_only_its_own_sentence_and_the_layers_that_it_declares(
         assert found == [c for one in alone for c in entries(template, one)], template.name
         if template.emits == WORDS:
             assert all(place is not None for candidate in found for place, _ in candidate)
+
+
+@settings(max_examples=10)
+@given(random_documents())
+def test_compiled_templates_emit_what_their_python_does(rows):
+    """An overflow that the compiler assumes away would change stored models' keys unseen."""
+    documents = corpus(rows)
+    for template in TEMPLATES.values():
+        with np.errstate(over="ignore"):
+            interpreted = entries(template, documents, template.kernel.py_func)
+        assert interpreted == entries(template, documents), template.name
 
 
 def test_template_keys_are_distinct():
