@@ -37,6 +37,7 @@ def _fill_caches() -> None:
     """Runs last, since these imports may need the parts just installed."""
     from sparkfcm.install.steps import step
     from sparkfcm.installed import DEFAULT_PIPELINE
+    from sparkfcm.spark.class_archive import make_class_archive
     from sparkfcm.training.warm_up import warm_up
     from sparkfcm.vectors.sources import load_vectors
 
@@ -44,3 +45,5 @@ def _fill_caches() -> None:
         warm_up()
     with step("Preparing the word vectors"):
         load_vectors(DEFAULT_PIPELINE)
+    with step("Recording Spark's classes, for a quicker start"):
+        make_class_archive()

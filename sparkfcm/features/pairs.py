@@ -10,7 +10,7 @@ from sparkfcm.features.lists import Lists, find_lists
 from sparkfcm.features.paths import Paths, find_paths
 from sparkfcm.primitives.kernel import kernel
 
-BLOCK_PAIRS = 32_768
+BLOCK_PAIRS = 12_288
 BLOCK_TOKENS = 64 * BLOCK_PAIRS
 """A pair's features grow with its sentence, so long sentences make smaller blocks."""
 

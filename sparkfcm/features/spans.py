@@ -16,7 +16,7 @@ from sparkfcm.primitives.kernel import inline, kernel
 
 LAYERS = frozenset({"pos", "heads", SPELLING})
 MAX_LENGTH = 32
-BLOCK_SPANS = 32_768
+BLOCK_SPANS = 12_288
 
 STARTS, ENDS, GOES_ON, SEEN = 0, 1, 2, 3
 _BITS = 17

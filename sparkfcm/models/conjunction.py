@@ -93,13 +93,14 @@ def expand(sparse: Stack, c: int, types: Types, keys: np.ndarray, tokens: np.nda
     """Write candidate `c`'s keys, and the token that each is about. Returns their number."""
     count, first, second = 0, types.first[c], types.second[c]
     for t in range(len(sparse.typed)):
-        start, end = sparse.offsets[t, c], sparse.offsets[t, c + 1]
+        start, end = np.uint32(sparse.offsets[t, c]), np.uint32(sparse.offsets[t, c + 1])
         if sparse.typed[t] and (first or second):
             for i in range(start, end):
+                feature, token = sparse.features[i], sparse.tokens[i]
                 for variant in range(VARIANTS):
-                    keys[count] = conjoin(sparse.features[i], variant, first, second)
-                    tokens[count] = sparse.tokens[i]
-                    count += keys[count] != NO_KEY
+                    key = conjoin(feature, variant, first, second)
+                    keys[count], tokens[count] = key, token
+                    count += key != NO_KEY
         else:
             for i in range(start, end):
                 keys[count], tokens[count] = conjoin(sparse.features[i], 0, 0, 0), sparse.tokens[i]

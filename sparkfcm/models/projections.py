@@ -2,7 +2,7 @@
 
 A bag of words in a role, between two types, adds one vector of label scores: its projection. A
 block's bags are sorted by role and types, so that the role's four conjunctions are folded into one
-matrix once, and that matrix stays in the processor's cache. Equal bags, which are common, are
+matrix once, and that matrix stays in the processor's cache. Bags of one word often recur, and are
 projected once.
 """
 
@@ -10,17 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparkfcm.models.conjunction import VARIANTS, Bags, Types, slot_key
+from sparkfcm.models.conjunction import Bags, Types, slot_key
 from sparkfcm.models.terms import embedding, linear
 from sparkfcm.models.terms.embedding import Lexicon
-from sparkfcm.primitives.hashing import hash_run, mix, top_bits
+from sparkfcm.primitives.hashing import mix, top_bits
 from sparkfcm.primitives.index import KEY, ROW, empty_index, find_slot
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, prefetch, splat, store, totals
-from sparkfcm.primitives.lists import gather
+from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, prefetch, store
+from sparkfcm.primitives.products import multiply_four
 
 MEMO_BITS = 14
-_MAX_GROUPS = 2**14 - 1
+_USUAL_GROUPS = 4096
+
+# A job is a row of these: a bag to project. A group is a row of the next three.
+START, END, GROUP, PLACE = range(4)
+ROLE, FIRST_TYPE, SECOND_TYPE = range(3)
 
 
 class Embedding(NamedTuple):
@@ -32,13 +36,12 @@ class Embedding(NamedTuple):
     classes: int
 
 
-class Jobs(NamedTuple):
-    """The bags to project, each with its candidate and its group of like bags."""
+class Plan(NamedTuple):
+    """What a block needs projected. Job 0 and group 0 stand for roles that have no weights."""
 
-    bag: np.ndarray
-    candidate: np.ndarray
-    kind: np.ndarray
-    group: np.ndarray  # a small number for the kind, by which sorting is quick
+    jobs: np.ndarray
+    groups: np.ndarray
+    job_of_bag: np.ndarray
 
 
 class Projections(NamedTuple):
@@ -51,52 +54,59 @@ class Projections(NamedTuple):
 class Work(NamedTuple):
     matrix: np.ndarray  # folded, with rows of zeros up to a multiple of four
     vectors: np.ndarray  # four bags' sums
-    tile: np.ndarray  # their products with four rows
+    tile: np.ndarray
 
 
 def add_projections(
     term: Embedding, bags: Bags, words: np.ndarray, types: Types, scores: np.ndarray
 ) -> Projections:
     """Add the term to `scores`. `words[start:end]` are a bag's rows in the lexicon."""
-    count, width = len(bags.roles), term.weights.shape[1]
-    job_of_bag, bag, candidate = np.empty((3, count), np.int32)
-    jobs = Jobs(bag, candidate, np.empty(count, np.int64), np.empty(count, np.uint16))
-    memo, groups = np.zeros((2**MEMO_BITS, 2), np.int64), empty_index(_MAX_GROUPS)
-    count = _list_jobs(term, bags, words, types, memo, groups, jobs, job_of_bag)
+    plan = _plan(term, bags, words, types)
+    ordered = np.empty_like(plan.jobs)
+    _sort_by_group(plan, np.zeros(len(plan.groups) + 1, np.int32), ordered)
 
-    order, projections = (
-        np.argsort(jobs.group[:count], kind="stable"),
-        aligned_zeros(count + 1, scores.shape[1]),
-    )
-    jobs = Jobs(*(field[order] for field in jobs))
-    work = Work(
-        aligned_zeros(-(-term.classes // 4) * 4, width),
-        aligned_zeros(4, width),
-        aligned_zeros(1, LANES),
-    )
-    _project(term, bags, words, types, jobs, work, projections)
-    row_of_job = np.full(count + 1, count, np.int32)
-    row_of_job[order] = np.arange(count)
-    row_of_bag = gather(row_of_job, job_of_bag)
-    _add_up(bags.offsets, row_of_bag, projections, scores)
-    return Projections(projections, row_of_bag)
+    width = term.weights.shape[1]
+    matrix = aligned_zeros(-(-term.classes // 4) * 4, width)
+    work = Work(matrix, aligned_zeros(4, width), aligned_zeros(1, LANES))
+    projections = Projections(aligned_zeros(len(ordered), scores.shape[1]), plan.job_of_bag)
+    _project(term, ordered, plan.groups, words, work, projections.values)
+    _add_up(bags.offsets, projections, scores)
+    return projections
 
 
 @inline
-def find_slots(term: Embedding, role: int, first: int, second: int, rows: np.ndarray) -> int:
-    """Write the first row of each of a role's conjunctions that has weights. Returns how many."""
-    count = 0
-    for variant in range(VARIANTS if role & 1 else 1):
-        slot = term.slots[find_slot(term.slots, slot_key(role, variant, first, second)), ROW]
-        rows[count] = slot * term.classes
-        count += slot != 0
-    return count
+def find_slots(term: Embedding, role: int, first: int, second: int) -> tuple[int, int, int, int]:
+    """The first row of each of a role's four conjunctions. Row 0 starts a slot of zeros."""
+    slots = term.slots
+    return (
+        slots[find_slot(slots, slot_key(role, 0, first, second)), ROW] * term.classes,
+        slots[find_slot(slots, slot_key(role, 1, first, second)), ROW] * term.classes,
+        slots[find_slot(slots, slot_key(role, 2, first, second)), ROW] * term.classes,
+        slots[find_slot(slots, slot_key(role, 3, first, second)), ROW] * term.classes,
+    )
 
 
 @inline
-def _kind(role: int, types: Types, c: int) -> int:
-    """Bags of one kind meet the same matrix."""
-    return role ^ mix(types.first[c], types.second[c]) * (role & 1)
+def load_folded(term: Embedding, slots: tuple[int, ...], label: int, column: int) -> Any:
+    """Some lanes of the sum of a role's conjunctions."""
+    weights = term.weights
+    folded = load(weights, slots[0] + label, column)
+    if slots[1] | slots[2]:
+        folded += load(weights, slots[1] + label, column) + load(weights, slots[2] + label, column)
+        folded += load(weights, slots[3] + label, column)
+    return folded
+
+
+def _plan(term: Embedding, bags: Bags, words: np.ndarray, types: Types) -> Plan:
+    count, room = len(bags.roles), _USUAL_GROUPS
+    while True:
+        groups = np.empty((room, 3), np.int64)
+        plan = Plan(np.empty((count + 1, 4), np.int32), groups, np.empty(count, np.int32))
+        memo = np.zeros((2**MEMO_BITS, 2), np.int64)
+        jobs, used = _list_jobs(term, bags, words, types, memo, empty_index(room), plan)
+        if used < room:
+            return Plan(plan.jobs[:jobs], groups[:used], plan.job_of_bag)
+        room *= 8
 
 
 @kernel
@@ -106,118 +116,110 @@ def _list_jobs(
     words: np.ndarray,
     types: Types,
     memo: np.ndarray,
-    groups: np.ndarray,
-    jobs: Jobs,
-    job_of_bag: np.ndarray,
-) -> int:
-    """`memo` forgets a job when another takes its place, which only costs the work again."""
-    count, known_groups = 0, 0
+    index: np.ndarray,
+    plan: Plan,
+) -> tuple[int, int]:
+    """Returns the numbers of jobs and of groups. It gives up when `plan.groups` is full.
+
+    `memo` forgets a job when another takes its place, which only costs the work again.
+    """
+    jobs, groups = 1, 1
     for c in range(len(bags.offsets) - 1):
+        first, second = types.first[c], types.second[c]
+        both = mix(first, second)
         for bag in range(bags.offsets[c], bags.offsets[c + 1]):
-            role = bags.roles[bag]
-            kind = _kind(role, types, c)
-            key = mix(kind, hash_run(words, bags.starts[bag], bags.ends[bag]))
+            role, start, end = bags.roles[bag], bags.starts[bag], bags.ends[bag]
+            kind = role ^ both * (role & 1)
+            key = mix(kind, words[start] if end == start + 1 else -1 - bag)
             place = top_bits(key, 32) & len(memo) - 1
-            if memo[place, KEY] == key:
-                job_of_bag[bag] = memo[place, ROW]
-                continue
-            memo[place, KEY] = key
-            if term.slots[find_slot(term.slots, slot_key(role, 0, 0, 0)), ROW] == 0:
-                job_of_bag[bag] = memo[place, ROW] = -1  # the last projection, which is zeros
-                continue
-            slot = find_slot(groups, kind)
-            if groups[slot, ROW] == 0 and known_groups < _MAX_GROUPS:
-                known_groups += 1
-                groups[slot, KEY], groups[slot, ROW] = kind, known_groups
-            jobs.bag[count], jobs.candidate[count], jobs.group[count] = bag, c, groups[slot, ROW]
-            jobs.kind[count] = kind
-            job_of_bag[bag] = memo[place, ROW] = count
-            count += 1
-    return count
+            if memo[place, KEY] != key:
+                memo[place, KEY], memo[place, ROW] = key, 0
+                slot = find_slot(index, kind)
+                if (
+                    index[slot, ROW] == 0
+                    and term.slots[find_slot(term.slots, slot_key(role, 0, 0, 0)), ROW]
+                ):
+                    if groups == len(plan.groups):
+                        return jobs, groups
+                    index[slot, KEY], index[slot, ROW] = kind, groups
+                    group = plan.groups[groups]
+                    group[ROLE], group[FIRST_TYPE], group[SECOND_TYPE] = role, first, second
+                    groups += 1
+                if index[slot, ROW]:
+                    job = plan.jobs[jobs]
+                    job[START], job[END], job[GROUP] = start, end, index[slot, ROW]
+                    memo[place, ROW] = jobs
+                    jobs += 1
+            plan.job_of_bag[bag] = memo[place, ROW]
+    return jobs, groups
+
+
+@kernel
+def _sort_by_group(plan: Plan, starts: np.ndarray, ordered: np.ndarray) -> None:
+    """A counting sort, after which `plan.job_of_bag` refers to the ordered jobs."""
+    jobs = plan.jobs
+    jobs[0, :] = 0
+    for job in range(len(jobs)):
+        starts[jobs[job, GROUP] + 1] += 1
+    for group in range(1, len(starts)):
+        starts[group] += starts[group - 1]
+    for job in range(len(jobs)):
+        place = jobs[job, PLACE] = starts[jobs[job, GROUP]]
+        starts[jobs[job, GROUP]] += 1
+        for field in range(4):
+            ordered[place, field] = jobs[job, field]
+    for bag, job in enumerate(plan.job_of_bag):
+        plan.job_of_bag[bag] = jobs[job, PLACE]
 
 
 @inline
-def _fold(term: Embedding, role: int, first: int, second: int, matrix: np.ndarray) -> None:
-    """Add up the matrices of a role's conjunctions with two types. Slot 0 is all zeros."""
-    slots = term.slots
-    a = slots[find_slot(slots, slot_key(role, 0, first, second)), ROW] * term.classes
-    b = slots[find_slot(slots, slot_key(role, 1, first, second)), ROW] * term.classes
-    c = slots[find_slot(slots, slot_key(role, 2, first, second)), ROW] * term.classes
-    d = slots[find_slot(slots, slot_key(role, 3, first, second)), ROW] * term.classes
-    for y in range(term.classes):
+def _fold(term: Embedding, group: np.ndarray, matrix: np.ndarray) -> None:
+    slots = find_slots(term, group[ROLE], group[FIRST_TYPE], group[SECOND_TYPE])
+    for label in range(term.classes):
         for column in range(0, matrix.shape[1], LANES):
-            folded = load(term.weights, a + y, column) + load(term.weights, b + y, column)
-            folded += load(term.weights, c + y, column) + load(term.weights, d + y, column)
-            store(matrix, y, column, folded)
+            store(matrix, label, column, load_folded(term, slots, label, column))
 
 
 @inline
-def _add_products(sums: Any, weights: Any, vectors: Any) -> Any:
-    a, b, c, d = sums
-    return (
-        a + vectors * weights[0],
-        b + vectors * weights[1],
-        c + vectors * weights[2],
-        d + vectors * weights[3],
-    )
-
-
-@inline
-def _multiply(work: Work, projections: np.ndarray, first_job: int, count: int) -> None:
-    """Project `count` vectors, four labels by four vectors at a time: all sixteen in registers."""
-    matrix, vectors, zeros = work.matrix, work.vectors, (splat(0), splat(0), splat(0), splat(0))
-    for y in range(0, len(matrix), 4):
-        a = b = c = d = zeros
-        for column in range(0, matrix.shape[1], LANES):
-            weights = (
-                load(matrix, y, column),
-                load(matrix, y + 1, column),
-                load(matrix, y + 2, column),
-                load(matrix, y + 3, column),
-            )
-            a = _add_products(a, weights, load(vectors, 0, column))
-            b = _add_products(b, weights, load(vectors, 1, column))
-            c = _add_products(c, weights, load(vectors, 2, column))
-            d = _add_products(d, weights, load(vectors, 3, column))
-        store(work.tile, 0, 0, totals((a, b, c, d)))
-        for job in range(count):
-            for label in range(4):
-                projections[first_job + job, y + label] = work.tile[0, 4 * job + label]
+def _expect_words(lexicon: Lexicon, jobs: np.ndarray, job: int, words: np.ndarray) -> None:
+    """Jobs jump about in the block, so ask early for one's words and for a nearer one's vectors."""
+    prefetch(words[None, :], 0, jobs[min(job + 12, len(jobs) - 1), START])
+    soon = min(job + 4, len(jobs) - 1)
+    for word in words[jobs[soon, START] : jobs[soon, END]]:
+        for column in range(0, lexicon.codes.shape[1], 64):
+            prefetch(lexicon.codes, word, column)
 
 
 @kernel
 def _project(
     term: Embedding,
-    bags: Bags,
+    jobs: np.ndarray,
+    groups: np.ndarray,
     words: np.ndarray,
-    types: Types,
-    jobs: Jobs,
     work: Work,
     projections: np.ndarray,
 ) -> None:
-    start = 0
-    while start < len(jobs.bag):
-        role, c = bags.roles[jobs.bag[start]], jobs.candidate[start]
-        if start == 0 or jobs.kind[start] != jobs.kind[start - 1]:
-            _fold(term, role, types.first[c], types.second[c], work.matrix)
-        end = start
-        while end < min(start + 4, len(jobs.bag)) and jobs.kind[end] == jobs.kind[start]:
-            bag = jobs.bag[end]
-            embedding.sum_vectors(
-                term.lexicon, words[bags.starts[bag] : bags.ends[bag]], work.vectors, end - start
-            )
-            end += 1
-        for bag in jobs.bag[end : end + 4]:
-            for word in words[bags.starts[bag] : bags.ends[bag]]:
-                for column in range(0, work.matrix.shape[1], 64):
-                    prefetch(term.lexicon.codes, word, column)
-        _multiply(work, projections, start, end - start)
-        start = end
+    first = 1
+    while first < len(jobs):
+        group, job = jobs[first, GROUP], first
+        if group != jobs[first - 1, GROUP]:
+            _fold(term, groups[group], work.matrix)
+        while job < min(first + 4, len(jobs)) and jobs[job, GROUP] == group:
+            _expect_words(term.lexicon, jobs, job, words)
+            bag = words[jobs[job, START] : jobs[job, END]]
+            embedding.sum_vectors(term.lexicon, bag, work.vectors, job - first)
+            job += 1
+        multiply_four(work.matrix, work.vectors, work.tile, projections[first:job])
+        first = job
 
 
 @kernel
-def _add_up(
-    offsets: np.ndarray, rows: np.ndarray, projections: np.ndarray, scores: np.ndarray
-) -> None:
+def _add_up(offsets: np.ndarray, projections: Projections, scores: np.ndarray) -> None:
     for c in range(len(scores)):
-        linear.forward(projections, rows[offsets[c] : offsets[c + 1]], 1.0, scores, c)
+        for row in projections.rows[
+            offsets[min(c + 4, len(scores))] : offsets[min(c + 5, len(scores))]
+        ]:
+            for column in range(0, scores.shape[1], LANES):
+                prefetch(projections.values, row, column)
+        rows = projections.rows[offsets[c] : offsets[c + 1]]
+        linear.forward(projections.values, rows, 1.0, scores, c)

@@ -25,9 +25,9 @@ from sparkfcm.models.projections import Embedding, Projections, add_projections
 from sparkfcm.models.terms import interaction, linear
 from sparkfcm.models.terms.embedding import Lexicon
 from sparkfcm.models.terms.interaction import Factors, make_factors
-from sparkfcm.primitives.index import ROW, build_index, expect, find_slot
+from sparkfcm.primitives.index import ROW, build_index, build_sieve, expect, find_slot, may_hold
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import aligned_copy, aligned_zeros, padded
+from sparkfcm.primitives.lanes import aligned_copy, aligned_zeros, padded, prefetch
 from sparkfcm.primitives.lists import gather
 from sparkfcm.vectors.table import Vectors
 
@@ -36,6 +36,7 @@ class SparseTerms(NamedTuple):
     """The trained linear and interaction terms, with room for one candidate's features."""
 
     features: np.ndarray  # an index of keys
+    sieve: np.ndarray
     linear: np.ndarray
     interaction: np.ndarray
     factors: Factors
@@ -77,9 +78,15 @@ class Scorer:
         linear_, interaction_, embedding = (
             aligned_copy(arrays[name]) for name in ("linear", "interaction", "embedding")
         )
-        features = build_index(arrays["feature_keys"], spare=2)
+        features = build_index(arrays["feature_keys"])
         factors = make_factors(model.recipe.factors, classes)
-        self._sparse_terms = features, linear_, interaction_, factors
+        self._sparse_terms = (
+            features,
+            build_sieve(arrays["feature_keys"]),
+            linear_,
+            interaction_,
+            factors,
+        )
         lexicon = make_lexicon(model.vectors, arrays["tuned_words"], arrays["tuning"])
         self._embedding = Embedding(
             build_index(arrays["slot_keys"], spare=4), embedding, lexicon, classes
@@ -133,14 +140,20 @@ class Scorer:
 @inline
 def find_rows(terms: SparseTerms, sparse: Stack, c: int, types: Types) -> int:
     """Put candidate `c`'s known features in `terms.rows` and `terms.tokens`. Returns how many."""
-    count, keys = 0, terms.keys[: expand(sparse, c, types, terms.keys, terms.tokens)]
-    for key in keys:
+    keys, rows, tokens = terms.keys, terms.rows, terms.tokens
+    likely, count = np.uint64(0), np.uint64(0)
+    for i in range(expand(sparse, c, types, keys, tokens)):
+        key = keys[likely] = keys[i]
+        tokens[likely] = tokens[i]
+        likely += np.uint64(may_hold(terms.sieve, key))
+    for key in keys[:likely]:
         expect(terms.features, key)
-    for i, key in enumerate(keys):
+    for i, key in enumerate(keys[:likely]):
         row = terms.features[find_slot(terms.features, key), ROW]
-        terms.rows[count], terms.tokens[count] = row, terms.tokens[i]
-        count += row != 0
-    return count
+        prefetch(terms.linear, row, 0)
+        rows[count], tokens[count] = row, tokens[i]
+        count += np.uint64(row != 0)
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.features.columns import NO_TOKEN
-from sparkfcm.models.conjunction import VARIANTS
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.projections import find_slots
+from sparkfcm.models.projections import find_slots, load_folded
 from sparkfcm.models.scorer import Scored, SparseTerms, find_rows
 from sparkfcm.models.terms import embedding, interaction
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, splat, store
+from sparkfcm.primitives.lanes import LANES, aligned_zeros, store
 
 
 class Wanted(NamedTuple):
@@ -35,7 +34,7 @@ def word_shares(
     if len(scored.sparse_terms.linear):
         _share_sparse_terms(scored, wanted, aligned_zeros(1, scored.scores.shape[1]))
     margin = aligned_zeros(1, scored.embedding.weights.shape[1])
-    _share_embedding(scored, wanted, np.empty(VARIANTS, np.int64), margin)
+    _share_embedding(scored, wanted, margin)
     return wanted.shares
 
 
@@ -62,7 +61,7 @@ def _share_sparse_terms(scored: Scored, wanted: Wanted, unused: np.ndarray) -> N
 
 
 @kernel
-def _share_embedding(scored: Scored, wanted: Wanted, slots: np.ndarray, margin: np.ndarray) -> None:
+def _share_embedding(scored: Scored, wanted: Wanted, margin: np.ndarray) -> None:
     """A word's share is its vector times (T_label - T_NOTHING) for its role."""
     term, bags, types = scored.embedding, scored.bags, scored.types
     for i, c in enumerate(wanted.chosen):
@@ -74,13 +73,10 @@ def _share_embedding(scored: Scored, wanted: Wanted, slots: np.ndarray, margin: 
                     own[wanted.labels[i]] - own[NOTHING]
                 )
                 continue
-            count = find_slots(term, bags.roles[bag], types.first[c], types.second[c], slots)
+            slots = find_slots(term, bags.roles[bag], types.first[c], types.second[c])
             for column in range(0, margin.shape[1], LANES):
-                gap = splat(0)
-                for first in slots[:count]:
-                    gap += load(term.weights, first + wanted.labels[i], column)
-                    gap -= load(term.weights, first + NOTHING, column)
-                store(margin, 0, column, gap)
+                wins = load_folded(term, slots, wanted.labels[i], column)
+                store(margin, 0, column, wins - load_folded(term, slots, NOTHING, column))
             words, tokens = scored.words[start:end], scored.tokens[start:end]
             embedding.add_word_products(
                 term.lexicon, words, margin, tokens, wanted.origins[i], wanted.shares

@@ -73,3 +73,16 @@ def _find_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
     for i in range(len(keys)):
         expect(index, keys[min(i + AHEAD, len(keys) - 1)])
         rows[i] = index[find_slot(index, keys[i]), ROW]
+
+
+def build_sieve(keys: np.ndarray) -> np.ndarray:
+    """One bit per hashed key: small enough to stay in the cache, and rules out most other keys."""
+    sieve = np.zeros(1 << len(keys).bit_length(), np.uint8)
+    np.bitwise_or.at(sieve, keys >> 32 & len(sieve) - 1, (1 << (keys >> 29 & 7)).astype(np.uint8))
+    return sieve
+
+
+@inline
+def may_hold(sieve: np.ndarray, key: int) -> int:
+    """0 if the key is certainly absent, else 1."""
+    return sieve[np.uint64(key >> 32 & len(sieve) - 1)] >> (key >> 29 & 7) & 1

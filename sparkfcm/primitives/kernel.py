@@ -14,7 +14,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import _CacheLocator
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
 from numba.extending import register_jitable
 
 from sparkfcm.cache import cache_folder
@@ -37,12 +37,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that fills arrays made by its caller. Nothing checks its bounds."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if function.__module__.startswith("sparkfcm."):
-        others = _CONFIG.CACHE_LOCATOR_CLASSES
-        _CONFIG.CACHE_LOCATOR_CLASSES = f"{__name__}.{FingerprintLocator.__name__}"
-        try:
-            compiled.enable_caching()
-        finally:
-            _CONFIG.CACHE_LOCATOR_CLASSES = others
+        compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -66,7 +61,7 @@ def fingerprint(module_name: str) -> str:
     return digest.hexdigest()[:16]
 
 
-class FingerprintLocator(_CacheLocator):
+class _Locator(_CacheLocator):
     """Tells numba where a kernel's compiled code is kept."""
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
@@ -74,7 +69,7 @@ class FingerprintLocator(_CacheLocator):
         self._module = function.__module__
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "FingerprintLocator":
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
         return cls(function, file)
 
     def get_cache_path(self) -> str:
@@ -85,3 +80,16 @@ class FingerprintLocator(_CacheLocator):
 
     def get_disambiguator(self) -> str:
         return ""
+
+
+class _Storage(CompileResultCacheImpl):
+    _locator_classes = [_Locator]  # noqa: RUF012
+
+
+class _KernelCache(FunctionCache):
+    _impl_class = _Storage
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import its whole compiler, which takes longer than all our kernels."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)

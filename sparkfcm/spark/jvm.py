@@ -1,5 +1,6 @@
 """How Spark's JVM is launched, be it by spark-submit or by PySpark. Imports no pyspark itself."""
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -8,6 +9,7 @@ from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path
 
+from sparkfcm.cache import cache_folder
 from sparkfcm.errors import SparkfcmError
 
 CONF = Path(__file__).with_name("conf")
@@ -28,20 +30,33 @@ def find_java() -> str:
 
 def launch_environment(*, verbose: bool) -> dict[str, str]:
     """Return the variables to launch Spark with. Spark ranks each below its own options."""
-    find_java()
     options = [
         f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}",
         f"-Dsparkfcm.logLevel={'info' if verbose else 'fatal'}",
     ]
+    if (archive := class_archive()).exists():
+        # Java ignores an archive that does not fit, and need not say so.
+        options += [f"-XX:SharedArchiveFile={archive}", "-Xlog:cds*=off"]
     defaults = {
         "PYSPARK_PYTHON": sys.executable,
         "SPARK_DRIVER_MEMORY": "4g",
-        # Spark's own search for its home fails on a path with a space.
-        "SPARK_HOME": str(distribution("pyspark").locate_file("pyspark")),
+        "SPARK_HOME": _spark_home(),
     }
     return {name: os.environ.get(name, value) for name, value in defaults.items()} | {
         "SPARK_SUBMIT_OPTS": f"{shlex.join(options)} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
     }
+
+
+def class_archive() -> Path:
+    """Where `setup` keeps the classes of this Spark, parsed for this Java."""
+    parts = Path(find_java()).resolve(), Path(_spark_home(), "jars")
+    stamp = repr([(part, part.exists() and part.stat().st_mtime_ns) for part in parts])
+    return cache_folder("java") / f"{hashlib.sha256(stamp.encode()).hexdigest()[:16]}.jsa"
+
+
+def _spark_home() -> str:
+    """Spark's own search for its home fails on a path with a space."""
+    return os.environ.get("SPARK_HOME", str(distribution("pyspark").locate_file("pyspark")))
 
 
 def relay_output(lines: Iterable[bytes]) -> None:
