@@ -70,7 +70,9 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps({**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}))
     else:
         for number, (setting, summary) in enumerate(scores.items()):
-            print("\n" * bool(number) + f"With {setting}:")
+            if number:
+                print()
+            print(f"With {setting}:")
             _print_scores(summary)
     if args.report:
         # A page gets passed around, and a whole URI may hold a user's name or a key.

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 from sparkfcm.commands.console.fit import add_fit_options, fit_controls
 from sparkfcm.commands.console.inputs import add_batch_option, optional_model
-from sparkfcm.commands.console.numbers import ranged
-from sparkfcm.commands.ingest import share
+from sparkfcm.commands.console.numbers import ranged, share
 from sparkfcm.errors import UsageError
 from sparkfcm.formats.options import MAX_REJECTED
 

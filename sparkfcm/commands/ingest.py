@@ -12,14 +12,10 @@ import json
 from dataclasses import fields
 from typing import Any
 
+from sparkfcm.commands.console.numbers import share
 from sparkfcm.commands.console.table import print_table
-from sparkfcm.formats.options import (
-    DEFAULT_ANNOTATOR,
-    FORMAT_NAMES,
-    MAX_REJECTED,
-    NO_RELATION,
-    IngestOptions,
-)
+from sparkfcm.formats.options import FORMAT_NAMES, MAX_REJECTED, NO_RELATION, IngestOptions
+from sparkfcm.installed import DEFAULT_PIPELINE
 
 _COUNTS = (
     "documents",
@@ -85,19 +81,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("annotation").add_argument
     add(
         "--annotator",
-        default=DEFAULT_ANNOTATOR,
+        default=DEFAULT_PIPELINE,
         metavar="PIPELINE",
         help="a spaCy pipeline's name or folder (default: %(default)s)",
     )
     add("--reparse", action="store_true", help="replace the input's own dependency parse")
     add("--no-ner", dest="ner", action="store_false", help="save time: add no NER layer")
-
-
-def share(text: str) -> float:
-    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    if not 0 <= value <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a share such as 5% or 0.05")
-    return value
 
 
 def renaming(text: str) -> tuple[str, str]:

@@ -41,8 +41,7 @@ def run(args: argparse.Namespace) -> None:
             rows.write_json(query.json_rows(result), sys.stdout)
         else:
             write = rows.write_csv if args.format == "csv" else rows.write_table
-            write(
-                result.columns, query.numeric_columns(result), query.text_rows(result), sys.stdout
-            )
+            numeric = query.numeric_columns(result)
+            write(result.columns, numeric, query.text_rows(result), sys.stdout)
     except SparkfcmError as error:  # Spark's message may quote a stored value
         raise SparkfcmError(rows.visible(str(error))) from None

@@ -14,8 +14,11 @@ from sparkfcm.commands.console.epochs import showing_epochs
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
 from sparkfcm.commands.console.numbers import ranged
 from sparkfcm.commands.console.table import print_table
+from sparkfcm.errors import UsageError
 from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.models.manifest import labels_of
 
+# Spelled out, since their own modules import numba and --help must be instant.
 _MODELS = ("hybrid", "fcm", "loglinear", "head-only", "loglinear+head-only")
 _TYPES = ("given", "ner", "wordnet", "brown", "entities", "none")
 _RATE, _DROPOUT = ranged(float, 0), ranged(float, 0, 0.95)
@@ -117,6 +120,9 @@ def _add_kind(kinds: Any, kind: str, summary: str, source: str) -> argparse.Argu
 
 
 def run(args: argparse.Namespace) -> None:
+    if (args.dev_batch or args.dev_domain) and not args.dev:
+        raise UsageError("--dev-batch and --dev-domain choose from --dev DOCS; give that too")
+
     from sparkfcm.models.recipe import ENTITIES, Recipe, make_recipe
     from sparkfcm.spark.stages.train import Data, Training
     from sparkfcm.training.plan import Request
@@ -133,7 +139,7 @@ def run(args: argparse.Namespace) -> None:
     dev = read(args.dev, args.dev_batch, args.dev_domain) if args.dev else None
     with showing_epochs(recipe.epochs) as on_epoch:
         manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
-    labels = {name for name, _ in manifest["classes"] if name is not None}
+    labels = labels_of(manifest)
     summary = {"model_id": manifest["id"], "labels": len(labels), **manifest["training"]}
     if args.json:
         print(json.dumps(summary))

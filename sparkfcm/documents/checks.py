@@ -11,7 +11,7 @@ from sparkfcm.documents.schema import MAX_CHARACTERS, SEPARATOR
 from sparkfcm.documents.token_checks import check_token_layers
 from sparkfcm.errors import DocumentError
 
-_OFFSETS = "offsets count characters from 0, and the end is exclusive"
+OFFSET_RULE = "offsets count characters from 0, and the end is exclusive"
 _LARGEST_WEIGHT = float(np.finfo(np.float32).max)
 
 
@@ -41,7 +41,7 @@ def _trimmed(text: str, start: int, end: int, what: str) -> Span:
     if not 0 <= start <= end <= len(text):
         raise DocumentError(
             f"{what} spans [{start}, {end}), which is not within the text's {len(text)} "
-            f"characters; {_OFFSETS}"
+            f"characters; {OFFSET_RULE}"
         )
     covered = text[start:end].lstrip()
     start = end - len(covered)
@@ -71,7 +71,7 @@ def _check_mentions(draft: Draft) -> None:
         start, end = _trimmed(draft.text, mention.start, mention.end, what)
         if start == end:
             raise DocumentError(
-                f"{what} spans [{mention.start}, {mention.end}), which holds no text; {_OFFSETS}"
+                f"{what} spans [{mention.start}, {mention.end}), which holds no text; {OFFSET_RULE}"
             )
         mention.start, mention.end = start, end
         mention.type = normalize("NFC", mention.type or "").strip() or None

@@ -167,17 +167,17 @@ class Corpus:
         depth = measure_depths(head, self.sentence_bounds)
         words = identify(distinct.dictionary)
         return Tokens(
-            words[word_of_token],
-            lemma,
-            pos,
-            dep,
-            ner,
-            ner_tag,
-            head,
-            depth,
-            spelling,
-            word_of_token.astype(np.int32),
-            words,
+            word=words[word_of_token],
+            lemma=lemma,
+            pos=pos,
+            dep=dep,
+            ner=ner,
+            ner_tag=ner_tag,
+            head=head,
+            depth=depth,
+            spelling=spelling,
+            word_number=word_of_token.astype(np.int32),
+            distinct_words=words,
         )
 
     @cached_property
@@ -226,5 +226,7 @@ class Corpus:
 
 def columns_for(layers: Collection[str], *, offsets: bool) -> list[str]:
     """The columns that a corpus with these layers reads. New mentions need the `offsets`."""
-    wanted = [name for name in LAYERS if name in layers] + ["token_starts", "token_ends"] * offsets
+    wanted = [name for name in LAYERS if name in layers]
+    if offsets:
+        wanted += ["token_starts", "token_ends"]
     return ["doc_id", "text", "words", "sentences", "mentions", *wanted]

@@ -10,6 +10,9 @@ from sparkfcm.documents.arcs import depths
 from sparkfcm.documents.draft import STRING_LAYERS, Draft, Mention, span_array, token_ranges
 from sparkfcm.errors import DocumentError
 
+_DOCUMENT_FIELDS = ("doc_id", "text", "domain", "metadata", "source", "annotator", "parse_scheme")
+_COPIED = (*_DOCUMENT_FIELDS, *STRING_LAYERS, "heads", "tags")
+
 
 def to_row(draft: Draft) -> dict[str, Any]:
     """The row of a checked draft that has tokens, and sentences that cover them."""
@@ -29,12 +32,6 @@ def to_row(draft: Draft) -> dict[str, Any]:
         row["labelled_pairs"] = draft.labelled_pairs
     row["format_version"] = schema.FORMAT_VERSION
     return row
-
-
-_COPIED = (
-    *("doc_id", "text", "domain", "metadata", "source", "annotator", "parse_scheme"),
-    *(*STRING_LAYERS, "heads", "tags"),
-)
 
 
 def _mention_rows(

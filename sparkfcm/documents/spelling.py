@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.primitives.hashing import hash_strings, mix
-from sparkfcm.primitives.kernel import kernel
+from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.primitives.strings import Strings, as_strings
 
 # Kinds of character, and the bits of `Spelling.case`.
@@ -45,19 +45,25 @@ def _character_kinds() -> np.ndarray:
     return np.select(found, [UPPER, LOWER, DIGIT, PERIOD], OTHER).astype(np.uint8)
 
 
+@inline
+def _decode(data: np.ndarray, position: int, end: int) -> tuple[int, int]:
+    """The code point whose UTF-8 starts at `position`, and where the next one starts."""
+    point: Any = np.int64(data[position])
+    following = int(point >= 0xC0) + int(point >= 0xE0) + int(point >= 0xF0)
+    point &= 0x3F >> following if following else 0x7F
+    for byte in range(position + 1, min(position + 1 + following, end)):
+        point = point << 6 | data[byte] & 0x3F
+    return point, position + 1 + following
+
+
 @kernel
 def _read_shapes(words: Strings, kinds: np.ndarray, shape: np.ndarray, case: np.ndarray) -> None:
+    """A shape is the first few marks of a word, with runs cut to two, or to four for digits."""
     for word in range(len(shape)):
         position, end = words.offsets[word], words.offsets[word + 1]
         previous, repeats, length = 0, 0, 0
         while position < end:
-            point: Any = np.int64(words.data[position])
-            following = int(point >= 0xC0) + int(point >= 0xE0) + int(point >= 0xF0)
-            point &= 0x3F >> following if following else 0x7F
-            for byte in range(position + 1, min(position + 1 + following, end)):
-                point = point << 6 | words.data[byte] & 0x3F
-            position += 1 + following
-
+            point, position = _decode(words.data, position, end)
             kind: Any = np.int64(kinds[point]) if point < len(kinds) else OTHER
             case[word] |= kind | (CAPITALISED if kind == UPPER and length == 0 else 0)
             mark = point + OTHER if kind == OTHER else kind

@@ -43,7 +43,8 @@ def sift(
 def accept(batch: pa.RecordBatch, layers: Collection[str]) -> Corpus:
     """Return the batch as a corpus, or raise for its first unsound document."""
     corpus, rejected = sift(batch, layers)
-    for documents, reason in rejected:
+    if rejected:
+        documents, reason = rejected[0]
         raise DocumentError(reason, documents["doc_id"][0].as_py())
     return corpus
 

@@ -34,9 +34,8 @@ def calibrate(held_out: HeldOut) -> Fit:
     sharpness, bias, loss = _fit_probabilities(held_out)
     guesses = guess(held_out.scores, held_out.classes, Calibration(sharpness, bias))
     right = np.zeros(len(guesses.label), np.bool_)
-    right[
-        held_out.gold_examples[guesses.label[held_out.gold_examples] == held_out.gold_classes]
-    ] = True
+    hits = guesses.label[held_out.gold_examples] == held_out.gold_classes
+    right[held_out.gold_examples[hits]] = True
     output, correct = (
         len(chances) - np.searchsorted(np.sort(chances), _THRESHOLDS)
         for chances in (guesses.probability, guesses.probability[right])
@@ -68,11 +67,11 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
     for _ in range(20):
         _take_moments(scores, gold, point[0], point[1], sums)
         loss, *slope, a, b, c = sums.tolist()
-        step = np.linalg.solve(
-            [[a, b], [b, c]] + _PRIOR * np.eye(2), slope + _PRIOR * (point - _RAW)
-        )
-        if not np.abs(step).max() >= 2e-3:
+        curvature = [[a, b], [b, c]] + _PRIOR * np.eye(2)
+        step = np.linalg.solve(curvature, slope + _PRIOR * (point - _RAW))
+        if not np.abs(step).max() >= 2e-3:  # NaN stops it too
             break
+        # A step changes the sharpness by at most half, and the bias by at most 1.
         point -= step / max(1, 2 * abs(step[0]) / point[0], abs(step[1]))
     return round(float(point[0]), 3), round(float(point[1]), 3), loss / max(len(gold), 1)
 
@@ -81,7 +80,11 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
 def _take_moments(
     scores: np.ndarray, gold: np.ndarray, sharpness: float, bias: float, sums: np.ndarray
 ) -> None:
-    """Set `sums` to the cross-entropy, the two slopes, and the three distinct curvatures."""
+    """Set `sums` to the cross-entropy, its slopes (s, b) and its curvatures (ss, sb, bb).
+
+    s is the sharpness and b the bias. `first` and `second` are moments of the score over all
+    classes, and `outcome_first` over those that make up the true outcome.
+    """
     sums[:] = 0
     for example, true in enumerate(gold):
         row, best = scores[example], 1
@@ -92,14 +95,13 @@ def _take_moments(
         for label in range(len(row)):
             score = row[label] - top
             odds = np.exp(max(sharpness * score + bias * (label == NOTHING), -60.0))
-            partition, first, second = (
-                partition + odds,
-                first + odds * score,
-                second + odds * score**2,
-            )
+            partition += odds
+            first += odds * score
+            second += odds * score**2
             both_other = label != NOTHING and label != best and true != NOTHING and true != best
             if label == true or both_other:
-                outcome, outcome_first = outcome + odds, outcome_first + odds * score
+                outcome += odds
+                outcome_first += odds * score
             nothing += odds * (label == NOTHING)
         mean, nothing = first / partition, nothing / partition
         sums[0] += np.log(partition) - sharpness * (row[true] - top) - bias * (true == NOTHING)

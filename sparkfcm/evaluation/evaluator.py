@@ -18,11 +18,12 @@ from sparkfcm.extraction.extractor import Extractor
 from sparkfcm.extraction.linker import Linker
 from sparkfcm.extraction.mentions import gather_mentions
 from sparkfcm.extraction.tagger import Tagger
+from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
 from sparkfcm.features.gold import LABEL_COLUMNS, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.models.recipe import ENTITIES, RELATIONS, label_column
 
 GIVEN, FOUND = "given mentions", "found mentions"
 """The settings: with the gold mentions, and with them hidden."""
@@ -55,23 +56,23 @@ class Evaluator:
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         if model.recipe.kind == ENTITIES and entities is not None:
             raise UsageError("--entities goes with a relation model, and this is an entity model")
-        if model.recipe.types == ENTITIES and entities is None:
+        if model.recipe.types == mention_types.ENTITIES and entities is None:
             raise SparkfcmError("this model takes its types from an entity model: pass --entities")
         relations, tagging = (model, entities) if model.recipe.kind == RELATIONS else (None, model)
         self._extractor = Extractor(relations, tagging, controls)
 
     @property
     def label_column(self) -> str:
-        return "relations" if self._extractor.linker else "mentions"
+        return label_column(self.model.recipe.kind)
 
     @property
     def columns(self) -> list[str]:
         """The columns of the documents table that `count` reads."""
         extractor = self._extractor
-        labels = (
-            LABEL_COLUMNS if extractor.linker else ["domain", *["tags"] * self.model.recipe.unseen]
-        )
-        return [*columns_for(extractor.layers, offsets=extractor.tagger is not None), *labels]
+        columns = columns_for(extractor.layers, offsets=extractor.tagger is not None)
+        if extractor.linker:
+            return [*columns, *LABEL_COLUMNS]
+        return [*columns, "domain", "tags"] if self.model.recipe.unseen else [*columns, "domain"]
 
     def count(self, batches: Iterable[pa.RecordBatch]) -> dict[str, Counts]:
         """Count the outcomes on the labelled documents, by setting."""

@@ -107,6 +107,7 @@ def summarize(counts: Counts, threshold: float) -> dict[str, Any]:
     scores = label_scores(decisions)
     total, notes = micro(scores.values()), Counter(dict(entries(counts, NOTE)))
     unreachable = {reason: notes[reason] for reason in UNREACHABLE}
+    out_of_reach = sum(unreachable.values()) - notes["second labels"]
     domains = sorted({domain for domain, *_ in decisions if domain is not None})
     in_domain = {d: label_scores(row for row in decisions if row[0] == d).values() for d in domains}
     rows = (row[1:] for row in entries(counts, CURVE) if row[1] >= threshold * BINS)
@@ -117,8 +118,7 @@ def summarize(counts: Counts, threshold: float) -> dict[str, Any]:
         "domains": {domain: micro(scores).describe() for domain, scores in in_domain.items()},
         "candidates": notes["candidates"],
         "unreachable": unreachable,
-        "reachable_share": 1
-        - (sum(unreachable.values()) - notes["second labels"]) / max(total.gold, 1),
+        "reachable_share": 1 - out_of_reach / max(total.gold, 1),
         "calibration_error": calibration_error(entries(counts, CONFIDENCE)),
         "row_calibration_error": calibration_error(rows),
         "sentences": notes["sentences"],

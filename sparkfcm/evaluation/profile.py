@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sparkfcm.documents.corpus import Corpus, columns_for
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.documents.validation import accept
-from sparkfcm.features.gold import LABEL_COLUMNS, GoldRelations
+from sparkfcm.features.gold import LABEL_COLUMNS, GoldRelations, only_listed_pairs
 from sparkfcm.primitives.lists import booleans
 from sparkfcm.vectors.table import Vectors
 
@@ -22,6 +22,7 @@ Profile = Counter[tuple[str, str]]
 
 _UNKNOWN_WORDS_KEPT = 200  # of each batch, so the commonest of all are counted about right
 _UNKNOWN_WORDS_SHOWN = 10
+_SECTIONS = ("unreachable", "types", "labels", "domains", "parse_schemes")
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "relations", "pairs", "labelled_pairs")
 
 
@@ -63,8 +64,7 @@ def summarize_profile(profile: Profile) -> dict[str, Any]:
         "positive_share": share("positive_pairs", "labelled_pairs"),
         "without_vector_share": share("tokens_without_vector", "tokens"),
         "commonest_without_vector": list(section("unknown_words", _UNKNOWN_WORDS_SHOWN)),
-        **{name: section(name) for name in ("unreachable", "types", "labels")},
-        **{name: section(name) for name in ("domains", "parse_schemes")},
+        **{name: section(name) for name in _SECTIONS},
     }
 
 
@@ -86,8 +86,7 @@ def _count_pairs(corpus: Corpus) -> Profile:
     for cause, applies in causes.items():
         profile["unreachable", cause] = int((related & reached & applies).sum())
         reached &= ~applies
-    only_listed = booleans(pc.equal(batch["labelled_pairs"], "listed"))
-    exhaustive = booleans(batch["relations"].is_valid()) & ~only_listed
+    only_listed, exhaustive = only_listed_pairs(batch), gold.all_pairs_labelled
     listed = np.unique(gold.keys[reached & only_listed[gold.document]])
     totals = {
         "relations": related.sum(),

@@ -22,7 +22,7 @@ from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import GoldRelations, entity_labels
 from sparkfcm.features.spans import in_blocks
 from sparkfcm.models.probabilities import Guesses, join_guesses
-from sparkfcm.primitives.lists import booleans, pack
+from sparkfcm.primitives.lists import booleans, pack, unpack
 
 
 def try_relations(corpus: Corpus, linker: Linker, mentions: Mentions) -> tuple[Counts, Trial]:
@@ -36,18 +36,20 @@ def try_relations(corpus: Corpus, linker: Linker, mentions: Mentions) -> tuple[C
             yield keys, (pairs.first, pairs.second), scored
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
-        return score(np.isin(mentions.sentence, mentions.sentence[keys >> 32]))
+        first, _ = unpack(keys)
+        return score(np.isin(mentions.sentence, mentions.sentence[first]))
 
     # Extraction rejects a document with a crowded sentence.
     crowded = np.bincount(mentions.sentence)[mentions.sentence] > MAX_MENTIONS_PER_SENTENCE
     keys, guessed = [np.zeros(0, np.int64)], []
     for key, _, scored in score(~np.isin(document, document[crowded])):
-        known = booleans(relations.labels_of(key >> 32, key & 2**32 - 1).is_valid())
+        known = booleans(relations.labels_of(*unpack(key)).is_valid())
         keys.append(key[known])
         guessed.append(scored.guesses.take(known))
     key, guesses = np.concatenate(keys), join_guesses(guessed)
     output = guesses.probability >= linker.model.calibration.threshold
-    candidates = Candidates(key, domains.take(document[key >> 32]), guesses, output)
+    first, _ = unpack(key)
+    candidates = Candidates(key, domains.take(document[first]), guesses, output)
 
     # Repeats are judged on the gold mentions, so that every setting has the same gold relations.
     as_given, classes = GoldRelations(corpus, corpus.given_mentions), linker.model.classes

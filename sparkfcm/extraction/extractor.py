@@ -91,8 +91,8 @@ class Extractor:
     def _count_words(self, corpus: Corpus) -> dict[str, int]:
         tokens = corpus.tokens
         counts = {"documents": len(corpus), "sentences": len(corpus.sentences.values)}
-        for model in [model for model in self._models if model.recipe.needs_vectors][:1]:
-            unknown = model.vectors.rows_of(tokens.distinct_words) == 0
+        if with_vectors := [model for model in self._models if model.recipe.needs_vectors]:
+            unknown = with_vectors[0].vectors.rows_of(tokens.distinct_words) == 0
             counts["no_vector"] = int(np.count_nonzero(unknown[tokens.word_number]))
         return counts | {"words": len(tokens.word)}
 

@@ -65,7 +65,9 @@ def check_annotation(
                 f"lacks the layer '{layer}', which is needed. Ingest it again with that layer in "
                 "the input, or with --reparse and without --no-ner to have it added.",
             )
-    for model in () if controls.any_parse else models:
+    if controls.any_parse:
+        return
+    for model in models:
         trained = model.manifest["parse_schemes"]
         if trained and model.recipe.layers & {"heads", "deps"}:
             schemes = documents["parse_scheme"]
@@ -132,15 +134,18 @@ def check_types(counts: Counter[str], known: Collection[str]) -> None:
 
 
 def _require(what: str, names: Iterable[str], valid: Collection[str]) -> None:
-    for name in sorted(set(names) - set(valid)):
-        raise UsageError(f"The model has no {what} {name!r}. It has {_listed(valid)}.")
+    if unknown := set(names) - set(valid):
+        raise UsageError(f"The model has no {what} {min(unknown)!r}. It has {_listed(valid)}.")
 
 
 def _refuse(documents: pa.RecordBatch, faulty: pa.Array, complaint: str) -> None:
-    for doc_id in documents["doc_id"].filter(faulty)[:1]:
-        raise SparkfcmError(f"Document {doc_id.as_py()!r} {complaint}")
+    """Raise for the first of the `faulty` documents, if there is one."""
+    doc_ids = documents["doc_id"].filter(faulty)
+    if len(doc_ids):
+        raise SparkfcmError(f"Document {doc_ids[0].as_py()!r} {complaint}")
 
 
 def _listed(names: Collection[str]) -> str:
     more = len(names) - _NAMES_SHOWN
-    return ", ".join(sorted(names)[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+    shown = ", ".join(sorted(names)[:_NAMES_SHOWN])
+    return f"{shown} and {more:,} more" if more > 0 else shown

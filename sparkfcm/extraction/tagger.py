@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from sparkfcm.documents.corpus import Corpus, Mentions, Spans, join_spans
 from sparkfcm.documents.schema import OUTSIDE
-from sparkfcm.features.spans import candidate_blocks, in_blocks, resolve_overlaps
+from sparkfcm.extraction.overlaps import resolve_overlaps
+from sparkfcm.features.spans import candidate_blocks, in_blocks
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
 from sparkfcm.models.probabilities import Guesses, guess, join_guesses
@@ -67,12 +68,8 @@ class Tagger:
             spans.append(block.take(likely))
             guessed.append(guesses.take(likely))
         found, guesses = join_spans(spans), join_guesses(guessed)
-        kept, edges = (
-            np.empty(len(found.start), np.bool_),
-            np.zeros(len(corpus.tokens.word), np.int64),
-        )
         best_first = np.argsort(guesses.nothing, kind="stable")
-        resolve_overlaps(found, best_first, self.model.finder.nests, edges, kept)
+        kept = resolve_overlaps(found, best_first, nests=self.model.finder.nests)
         guesses = guesses.take(kept)
         return corpus.new_mentions(found.take(kept), self._names.take(guesses.label)), guesses
 

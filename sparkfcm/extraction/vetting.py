@@ -3,14 +3,13 @@
 from collections import Counter
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sparkfcm.extraction import guards
 from sparkfcm.extraction.controls import Controls
+from sparkfcm.features.gold import only_listed_pairs
 from sparkfcm.features.mention_types import GIVEN
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import RELATIONS
-from sparkfcm.primitives.lists import booleans
 
 PROVENANCE = ("parse_scheme", "labelled_pairs")
 """The columns that `Vetter` reads beside those that the models do."""
@@ -34,8 +33,7 @@ class Vetter:
         controls = self._controls
         layers = {layer for model in self._models for layer in model.recipe.layers}
         guards.check_annotation(documents, self._models, layers, controls)
-        listed = booleans(pc.equal(documents["labelled_pairs"], "listed"))
-        unlisted = documents.select(["doc_id", "mentions"]).filter(~listed)
+        unlisted = documents.select(["doc_id", "mentions"]).filter(~only_listed_pairs(documents))
         guards.check_pairs(unlisted, self._relations, controls, finding=False)
 
         types = controls.rename(documents["mentions"].flatten().field("type"))

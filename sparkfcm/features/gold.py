@@ -57,6 +57,11 @@ def typed(mentions: Mentions) -> Mentions:
     return mentions.take(np.flatnonzero(booleans(mentions.types.is_valid())))
 
 
+def only_listed_pairs(documents: pa.RecordBatch) -> np.ndarray:
+    """For each document, whether nobody judged the pairs that it does not list."""
+    return booleans(pc.equal(documents["labelled_pairs"], "listed"))
+
+
 class GoldRelations:
     """The `relations` column, with each end as a number in `mentions`, or MISSING."""
 
@@ -83,19 +88,17 @@ class GoldRelations:
     def labels_of(self, first: np.ndarray, second: np.ndarray) -> pa.Array:
         """Make the LABELS column of some pairs."""
         document = self._corpus.sentences.document[self._mentions.sentence[first]]
-        return self._labelling.of(pack(first, second), self._all_pairs_labelled[document])
+        return self._labelling.of(pack(first, second), self.all_pairs_labelled[document])
 
     @cached_property
     def _labelling(self) -> Labelling:
         return Labelling(self.keys, self.labels)
 
     @cached_property
-    def _all_pairs_labelled(self) -> np.ndarray:
+    def all_pairs_labelled(self) -> np.ndarray:
         """For each document, whether its unlisted pairs are known to be unrelated."""
         batch = self._corpus.batch
-        return booleans(batch["relations"].is_valid()) & ~booleans(
-            pc.equal(batch["labelled_pairs"], "listed")
-        )
+        return booleans(batch["relations"].is_valid()) & ~only_listed_pairs(batch)
 
     @staticmethod
     def _identities(mentions: Mentions) -> np.ndarray:
@@ -105,7 +108,8 @@ class GoldRelations:
         corpus = self._corpus
         index = build_index(hash_strings(corpus.given_mentions.ids) + corpus.listed.document)
         found = look_up(index, hash_strings(ids) + self.document) - 1
-        for relation in np.flatnonzero(found == MISSING):
+        if (found == MISSING).any():
+            relation = np.argmax(found == MISSING)
             doc_id = corpus.batch["doc_id"][self.document[relation]].as_py()
             raise DocumentError(f"a relation names no mention of it: {ids[relation]}", doc_id)
         return found

@@ -28,6 +28,7 @@ def find_lists(tokens: Tokens, mentions: Spans) -> Lists:
 
 @kernel
 def _extend(pos: np.ndarray, mentions: Spans, lists: Lists) -> None:
+    """Join each mention to the list before it across separators, then pass each end back."""
     for m in range(len(mentions.start)):
         lists.in_mention[mentions.start[m] : mentions.end[m]] = True
         if m and mentions.sentence_start[m] == mentions.sentence_start[m - 1]:
@@ -36,10 +37,8 @@ def _extend(pos: np.ndarray, mentions: Spans, lists: Lists) -> None:
             while token < limit and pos[token] in _SEPARATORS:
                 token += 1
             if token >= mentions.start[m]:
-                lists.start[m], lists.end[m] = (
-                    lists.start[m - 1],
-                    max(lists.end[m - 1], lists.end[m]),
-                )
+                lists.start[m] = lists.start[m - 1]
+                lists.end[m] = max(lists.end[m - 1], lists.end[m])
     for m in range(len(mentions.start) - 1, 0, -1):
         if lists.start[m] == lists.start[m - 1]:
             lists.end[m - 1] = lists.end[m]

@@ -12,6 +12,7 @@ from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.vectors.identity import LOWER_CASE, identify
 
 GIVEN, NER, WORDNET, BROWN, ENTITIES, NONE = "given", "ner", "wordnet", "brown", "entities", "none"
+SOURCES = (GIVEN, NER, WORDNET, BROWN, ENTITIES, NONE)
 LAYERS_OF_SOURCE = {NER: {"ner"}, WORDNET: {"lemmas"}}
 
 NO_LEXICON = np.zeros((0, 2), np.int64)
@@ -35,8 +36,9 @@ class MentionTypes:
         if self._source == NER:
             return ner
         rows = look_up(self._index, word)
-        for fallback in (word & LOWER_CASE, lemma)[: 1 + (self._source == WORDNET)]:
-            rows = np.where(rows, rows, look_up(self._index, fallback))
+        rows = np.where(rows, rows, look_up(self._index, word & LOWER_CASE))
+        if self._source == WORDNET:
+            rows = np.where(rows, rows, look_up(self._index, lemma))
         return self._types[rows]
 
 

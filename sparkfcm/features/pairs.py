@@ -48,6 +48,7 @@ def pair_blocks(
 def _next_pairs(
     spans: Spans, reach: int, cursor: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> int:
+    """Fill a block, starting at the pair in `cursor` and leaving the next there. Gives its size."""
     one, other = cursor[0], cursor[1]
     count, work = 0, 0
     while one < len(spans.start) and count < len(first) and work < BLOCK_TOKENS:

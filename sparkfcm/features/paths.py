@@ -48,6 +48,7 @@ def joins_equals(tokens: Tokens, source: int, target: int) -> bool:
 def _walk(
     heads: np.ndarray, depths: np.ndarray, sources: np.ndarray, targets: np.ndarray, paths: Paths
 ) -> None:
+    """Climb from the deeper end until the two meet, then write the way down from its far end."""
     size = 0
     for p in range(len(sources)):
         rising, falling, descent = sources[p], targets[p], 0

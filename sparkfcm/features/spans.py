@@ -45,10 +45,9 @@ def count_gaps(corpus: Corpus, mentions: Spans) -> np.ndarray:
     """Count, for each context, how often a mention starts, ends or goes on there."""
     events = np.zeros((len(corpus.tokens.word) + 1, 4), np.int8)
     events[mentions.start, STARTS] = events[mentions.end - 1, ENDS] = 1
-    open_mentions = np.bincount(mentions.start + 1, minlength=len(events))
-    events[:, GOES_ON] = (
-        np.cumsum(open_mentions - np.bincount(mentions.end, minlength=len(events))) > 0
-    )
+    opened = np.bincount(mentions.start + 1, minlength=len(events))
+    closed = np.bincount(mentions.end, minlength=len(events))
+    events[:, GOES_ON] = np.cumsum(opened - closed) > 0
     events[:, SEEN] = 1
     counts = no_gaps()
     _count(_looks(corpus), corpus.sentence_bounds, events, counts)
@@ -76,9 +75,8 @@ def candidate_blocks(
         start, end = start[:count], end[:count]
         block = corpus.spans(start, end, find_heads(corpus.tokens, start, end))
         if also is not None:
-            here = (also.head >= bounds[sentences[0]]) & (
-                also.head < bounds[sentences[done - 1] + 1]
-            )
+            first, limit = bounds[sentences[0]], bounds[sentences[done - 1] + 1]
+            here = (also.head >= first) & (also.head < limit)
             block = join_spans([block, also.take(here)])
             block = block.take(np.unique(block.keys(), return_index=True)[1])
         yield block
@@ -99,6 +97,7 @@ def _looks(corpus: Corpus) -> np.ndarray:
 
 
 def _token_costs(corpus: Corpus, counts: np.ndarray, own: float) -> np.ndarray:
+    """-log P(event), shape (tokens, 3). `own` is taken off the counts, to leave a token out."""
     rates = np.empty((len(corpus.tokens.word), 3), np.float32)
     _rates(_looks(corpus), corpus.sentence_bounds, counts, own, rates)
     return -np.log(rates)
@@ -118,16 +117,14 @@ def _contexts(looks: np.ndarray, token: int, start: int, end: int) -> tuple[int,
     """The rows of a token alone, with the one before it, and with the one after it."""
     before = looks[token - 1] if token > start else 0
     after = looks[token + 1] if token + 1 < end else 0
-    alone, left, right = (
-        mix(1, looks[token]),
-        mix(2, before, looks[token]),
-        mix(3, looks[token], after),
-    )
-    return (
-        max(top_bits(alone, _BITS), 1),
-        max(top_bits(left, _BITS), 1),
-        max(top_bits(right, _BITS), 1),
-    )
+    own = looks[token]
+    return _row(mix(1, own)), _row(mix(2, before, own)), _row(mix(3, own, after))
+
+
+@inline
+def _row(context: int) -> int:
+    """Never row 0, which counts all tokens."""
+    return max(top_bits(context, _BITS), 1)
 
 
 @kernel
@@ -192,27 +189,3 @@ def _find_heads(
             if depths[token] <= depths[head]:
                 head = token
         heads[span] = head
-
-
-@kernel
-def resolve_overlaps(
-    spans: Spans, best_first: np.ndarray, nests: bool, edges: np.ndarray, kept: np.ndarray
-) -> None:
-    """Keep each span unless it clashes with a better one. `edges` is zeros, one per token.
-
-    Bit `n` of `edges[token]` records a kept span of `n + 1` tokens that starts there.
-    """
-    for span in best_first:
-        start, end, clashes = spans.start[span], spans.end[span], False
-        for other in range(max(start - MAX_LENGTH, spans.sentence_start[span]), end):
-            lengths, other_end = edges[other], other + 1
-            while lengths:
-                if lengths & 1 and other_end > start:
-                    nested = (other <= start and end <= other_end) or (
-                        start <= other and other_end <= end
-                    )
-                    clashes |= not (nests and nested)
-                lengths, other_end = lengths >> 1, other_end + 1
-        kept[span] = not clashes
-        if not clashes:
-            edges[start] |= 1 << (end - start - 1)

@@ -18,9 +18,8 @@ from sparkfcm.vectors.identity import LOWER_CASE
 def noun_candidates(corpus: Corpus) -> Mentions:
     """The given mentions, and each noun outside them as a mention of type O."""
     given = corpus.given_mentions
-    is_candidate = (
-        _nouns(corpus) & booleans(corpus.batch["mentions"].is_valid())[corpus.words.document]
-    )
+    is_labelled = booleans(corpus.batch["mentions"].is_valid())
+    is_candidate = _nouns(corpus) & is_labelled[corpus.words.document]
     is_candidate[ranges(given.spans.start, given.spans.end - given.spans.start)] = False
     tokens = np.flatnonzero(is_candidate).astype(np.int32)
     nouns = corpus.new_mentions(
@@ -43,7 +42,6 @@ def _nouns(corpus: Corpus) -> np.ndarray:
     tags = pc.map_lookup(corpus.batch["tags"], "xpos", "first")
     nouns = np.isin(corpus.tokens.pos, [symbol("NOUN"), symbol("PROPN")])
     is_tagged = lengths_of(tags) == np.diff(corpus.words.offsets)
-    nouns[is_tagged[corpus.words.document]] = booleans(
-        pc.starts_with(tags.filter(is_tagged).flatten(), "NN")
-    )
+    own_tags = tags.filter(is_tagged).flatten()
+    nouns[is_tagged[corpus.words.document]] = booleans(pc.starts_with(own_tags, "NN"))
     return nouns

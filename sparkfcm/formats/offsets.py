@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from sparkfcm.documents.checks import OFFSET_RULE
 from sparkfcm.documents.draft import Span
 from sparkfcm.errors import DocumentError
 
@@ -71,7 +72,7 @@ def locate(
 def misquoted(quote: Quote, covered: str) -> str:
     return (
         f"mention {quote.name!r} is {quote.text!r:.80}, but [{quote.span[0]}, {quote.span[1]}) "
-        f"holds {covered!r:.80}; offsets count characters from 0, and the end is exclusive"
+        f"holds {covered!r:.80}; {OFFSET_RULE}"
     )
 
 

@@ -14,16 +14,28 @@ if TYPE_CHECKING:
 
 # Each is a module of this package that defines FORMAT or, if options shape it, `reader(options)`.
 FORMAT_NAMES = (
-    *("jsonl", "text", "table", "brat", "doccano", "label-studio", "prodigy"),
-    *("conll", "conllu", "corenlp", "semeval", "tacred", "ace", "crossre", "dygie", "spert"),
+    "jsonl",
+    "text",
+    "table",
+    "brat",
+    "doccano",
+    "label-studio",
+    "prodigy",
+    "conll",
+    "conllu",
+    "corenlp",
+    "semeval",
+    "tacred",
+    "ace",
+    "crossre",
+    "dygie",
+    "spert",
 )
 
 # The fields of `jsonl`: the strings, and then the lists and objects.
 PLAIN_FIELDS = ("doc_id", "text", "domain", "labelled_pairs", "parse_scheme")
-FIELDS = (
-    *(*PLAIN_FIELDS, "metadata", "mentions", "relations", "sentences", "tokens"),
-    *("lemmas", "pos", "heads", "deps", "ner", "tags"),
-)
+_TOKEN_LAYERS = ("lemmas", "pos", "heads", "deps", "ner", "tags")
+FIELDS = (*PLAIN_FIELDS, "metadata", "mentions", "relations", "sentences", "tokens", *_TOKEN_LAYERS)
 
 PARQUET, CSV, JSON_LINES = "Parquet", "CSV", "JSON Lines"
 _TABLE_FILES = {
@@ -32,7 +44,6 @@ _TABLE_FILES = {
     JSON_LINES: re.compile(r"(?i)\.(jsonl?|ndjson)(\.gz)?$"),
 }
 
-DEFAULT_ANNOTATOR = DEFAULT_PIPELINE
 MAX_REJECTED = 0.01
 NO_RELATION = ("Other", "no_relation", "No-rel")
 
@@ -45,7 +56,7 @@ class IngestOptions:
     no_relation: Sequence[str] = NO_RELATION
     pairs: str | None = None  # "all" or "listed", in place of the format's own rule
     reparse: bool = False
-    annotator: str = DEFAULT_ANNOTATOR
+    annotator: str = DEFAULT_PIPELINE
     ner: bool = True
     subtypes: bool = False  # ace: label relations as TYPE.SUBTYPE
     columns: Mapping[str, str] = field(default_factory=dict)  # table: their name for each of ours

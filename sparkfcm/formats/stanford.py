@@ -26,7 +26,10 @@ _PENN_TAGS = {
     "X": "ADD FW GW LS XX",
 }
 _UNIVERSAL = {tag: name for name, tags in _PENN_TAGS.items() for tag in tags.split()}
-_BY_RELATION = {("VERB", "aux"): "AUX", ("VERB", "auxpass"): "AUX", ("VERB", "cop"): "AUX"} | {
+_BY_RELATION = {
+    ("VERB", "aux"): "AUX",
+    ("VERB", "auxpass"): "AUX",
+    ("VERB", "cop"): "AUX",
     ("ADP", "mark"): "SCONJ",
     ("PART", "case"): "ADP",
 }

@@ -8,9 +8,7 @@ import sysconfig
 from pathlib import Path
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.spark.jvm import find_java
-
-OLDEST_JAVA = 17
+from sparkfcm.spark.jvm import OLDEST_JAVA, find_java
 
 
 def require_java() -> None:

@@ -43,9 +43,8 @@ class Classes:
         table = np.full((len(known) + 1, 2), UNSEEN, np.int32)
         for number, (name, backwards) in enumerate(zip(self.names, self.reversed, strict=True)):
             if name is not None:
-                table[
-                    known.index(name), slice(None) if name in self.symmetric else int(backwards)
-                ] = number
+                directions = slice(None) if name in self.symmetric else int(backwards)
+                table[known.index(name), directions] = number
         names = labels.field("label")
         rows = integers(pc.index_in(names, pa.array(known, pa.string())), null=len(known))
         numbers = table[rows, booleans(labels.field("reversed")).astype(np.intp)]

@@ -53,6 +53,10 @@ def read_manifest(folder: Path, kind: str | None = None, name: str | None = None
     return manifest
 
 
+def labels_of(manifest: Mapping[str, Any]) -> list[str]:
+    return sorted({name for name, _ in manifest["classes"] if name is not None})
+
+
 def verify(folder: Path, manifest: Mapping[str, Any], name: str | None = None) -> None:
     """Check that each array file has the content that its name promises."""
     from sparkfcm.primitives.array_file import content_name

@@ -34,10 +34,13 @@ class Model:
         self.vectors = read_vectors(self.files.get("vectors"))
 
     @classmethod
-    def load(cls, folder: Path, kind: str | None = None) -> "Model":
-        """Open a local model folder, after checking that it is whole and of the right kind."""
-        manifest = read_manifest(folder, kind)
-        verify(folder, manifest)
+    def load(cls, folder: Path, kind: str | None = None, name: str | None = None) -> "Model":
+        """Open a local model folder, after checking that it is whole and of the right kind.
+
+        Messages call the model `name`, by default its folder.
+        """
+        manifest = read_manifest(folder, kind, name)
+        verify(folder, manifest, name)
         return cls(manifest, folder.joinpath)
 
     @cached_property

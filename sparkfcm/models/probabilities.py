@@ -58,9 +58,8 @@ def _guess(
     for c in range(len(scores)):
         best, highest = 1, scores[c, 1]
         for label in range(2, classes):
-            best, highest = (
-                (label, scores[c, label]) if scores[c, label] > highest else (best, highest)
-            )
+            score = scores[c, label]
+            best, highest = (label, score) if score > highest else (best, highest)
         # Odds against the best label.
         odds = splat(0)
         for column in range(0, scores.shape[1], LANES):

@@ -83,14 +83,14 @@ class Recipe:
             emits: name.replace("*", self.features) for emits, name in MODELS[self.model].items()
         }
         chosen = [t for t in table if sets.get(t.emits) in t.sets.split()]
-        for name in set(self.without) - {t.name for t in chosen}:
+        if unknown := set(self.without) - {t.name for t in chosen}:
             valid = ", ".join(t.name for t in chosen)
-            raise UsageError(f"--without {name}: this model's templates are {valid}")
+            raise UsageError(f"--without {min(unknown)}: this model's templates are {valid}")
         usable = [t for t in chosen if layers_of([t]) <= {*available, SPELLING}]
-        recipe = replace(
-            self, template_keys=tuple(t.key for t in usable if t.name not in self.without)
-        )
-        for layer in sorted(recipe.layers - {*available, SPELLING}):
+        keys = tuple(t.key for t in usable if t.name not in self.without)
+        recipe = replace(self, template_keys=keys)
+        if lacking := recipe.layers - {*available, SPELLING}:
+            layer = min(lacking)
             raise SparkfcmError(f"this model needs the layer '{layer}', which some documents lack")
         if not recipe.template_keys:
             raise UsageError("these settings leave the model with no templates")
@@ -109,6 +109,11 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "tying": 0.0,
     },
 }
+
+
+def label_column(kind: str) -> str:
+    """The column of the documents table that a model of this kind learns from."""
+    return "relations" if kind == RELATIONS else "mentions"
 
 
 def make_recipe(kind: str, **settings: Any) -> Recipe:

@@ -40,7 +40,7 @@ def mix(first: int, second: int = 0, third: int = 0, fourth: int = 0) -> Any:
 
 
 @inline
-def hash_run(values: np.ndarray, start: int, end: int) -> Any:
+def _hash_bytes(values: np.ndarray, start: int, end: int) -> Any:
     """FNV-1a over `values[start:end]`, then scrambled. An empty run gives 0."""
     value = _FNV_BASIS
     for position in range(start, end):
@@ -57,7 +57,7 @@ def chance(seed: int, draw: int) -> float:
 def symbol(name: str) -> int:
     """Hash one string as `hash_strings` does, for use as a constant in kernels."""
     with np.errstate(over="ignore"):
-        return int(hash_run(np.frombuffer(name.encode(), np.uint8), 0, len(name.encode())))
+        return int(_hash_bytes(np.frombuffer(name.encode(), np.uint8), 0, len(name.encode())))
 
 
 def hash_strings(strings: pa.Array) -> np.ndarray:
@@ -70,11 +70,11 @@ def hash_strings(strings: pa.Array) -> np.ndarray:
 @kernel
 def _hash_strings(strings: Strings, hashes: np.ndarray) -> None:
     for i in range(len(hashes)):
-        hashes[i] = hash_run(strings.data, strings.offsets[i], strings.offsets[i + 1])
+        hashes[i] = _hash_bytes(strings.data, strings.offsets[i], strings.offsets[i + 1])
 
 
 def hash_runs(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Hash each `values[start:end]`."""
+    """Hash each `values[start:end]`, by folding it with `mix`."""
     hashes = np.empty(len(starts), np.int64)
     _hash_runs(values, starts, ends, hashes)
     return hashes

@@ -50,6 +50,11 @@ def pack(high: np.ndarray, low: np.ndarray) -> np.ndarray:
     return high.astype(np.int64) << 32 | low
 
 
+def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two indices that `pack` was given."""
+    return keys >> 32, keys & 2**32 - 1
+
+
 def runs_by(batches: Iterable[pa.RecordBatch], column: str) -> Iterator[tuple[pa.RecordBatch, Any]]:
     """Cut batches wherever `column` changes, and yield each piece with its value."""
     for batch in batches:

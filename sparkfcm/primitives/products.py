@@ -33,8 +33,8 @@ def multiply_four(
 
 @inline
 def _load_four(matrix: np.ndarray, row: int, column: int) -> Any:
-    upper = load(matrix, row, column), load(matrix, row + 1, column)
-    return upper[0], upper[1], load(matrix, row + 2, column), load(matrix, row + 3, column)
+    first, second = load(matrix, row, column), load(matrix, row + 1, column)
+    return first, second, load(matrix, row + 2, column), load(matrix, row + 3, column)
 
 
 @inline

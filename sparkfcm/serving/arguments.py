@@ -12,7 +12,8 @@ CONTROLS = [field.name for field in fields(Controls)]
 
 def make_controls(given: Mapping[str, Any]) -> Controls:
     """None means the default."""
-    for name in given.keys() - CONTROLS:
+    if unknown := given.keys() - CONTROLS:
+        name = min(unknown)
         raise UsageError(f"there is no control {name!r}; the controls are {', '.join(CONTROLS)}")
     chosen = {name: value for name, value in given.items() if value is not None}
     controls = Controls(**chosen)

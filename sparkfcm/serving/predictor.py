@@ -16,7 +16,8 @@ from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor, columns_needed
 from sparkfcm.formats.local import read_documents
-from sparkfcm.formats.options import DEFAULT_ANNOTATOR, IngestOptions
+from sparkfcm.formats.options import IngestOptions
+from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
 from sparkfcm.serving.arguments import make_controls, require_columns
@@ -36,14 +37,14 @@ def load(
     path: str | os.PathLike[str],
     entities: str | os.PathLike[str] | None = None,
     *,
-    annotator: str = DEFAULT_ANNOTATOR,
+    annotator: str = DEFAULT_PIPELINE,
     **controls: Any,
 ) -> "Predictor":
     """Open a local model folder of either kind. `entities` finds a relation model's mentions."""
     model = _open(path, RELATIONS if entities else None)
-    models = {model.recipe.kind: model} | (
-        {ENTITIES: _open(entities, ENTITIES)} if entities else {}
-    )
+    models = {model.recipe.kind: model}
+    if entities:
+        models[ENTITIES] = _open(entities, ENTITIES)
     return Predictor(
         models.get(RELATIONS), models.get(ENTITIES), make_controls(controls), annotator
     )
@@ -98,10 +99,10 @@ class Predictor:
             table = pa.table(documents)
             if "words" not in table.column_names:
                 table = self._annotate(table.to_pylist(maps_as_pydicts="lossy"))
+        elif isinstance(documents, str | Mapping):
+            table = self._annotate([documents])
         else:
-            table = self._annotate(
-                [documents] if isinstance(documents, str | Mapping) else documents
-            )
+            table = self._annotate(documents)
         require_columns(table.column_names, self._columns)
         schema = pa.schema(map(DOCUMENTS.field, self._columns))
         return list(table.select(self._columns).cast(schema).to_batches(_DOCUMENTS_AT_ONCE))
@@ -112,7 +113,7 @@ class Predictor:
 
     @contextmanager
     def _extractor(self) -> Iterator[Extractor]:
-        """An extractor writes to its caches, so it serves one call at a time."""
+        """An extractor writes to scratch arrays of its own, so it serves one call at a time."""
         try:
             extractor = self._idle.get_nowait()
         except Empty:

@@ -12,6 +12,7 @@ from pathlib import Path
 from sparkfcm.cache import cache_folder
 from sparkfcm.errors import SparkfcmError
 
+OLDEST_JAVA = 17
 CONF = Path(__file__).with_name("conf")
 
 # Spark always loads an incubating module, and Java has no flag to silence this.
@@ -24,7 +25,9 @@ def find_java() -> str:
     java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
     if java is None:
         where = f"in JAVA_HOME ({home})" if home else "on PATH"
-        raise SparkfcmError(f"Spark needs Java 17 or newer, and there is no `java` {where}")
+        raise SparkfcmError(
+            f"Spark needs Java {OLDEST_JAVA} or newer, and there is no `java` {where}"
+        )
     return java
 
 

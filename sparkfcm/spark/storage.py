@@ -11,7 +11,22 @@ from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError, UsageError
 
+GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:/")
+
+
+def hadoop_package(spark: SparkSession) -> Any:
+    """Java's `org.apache.hadoop.fs`."""
+    return spark._jvm.org.apache.hadoop.fs  # type: ignore[union-attr]
+
+
+def hadoop_settings(spark: SparkSession) -> Any:
+    return spark._jsparkSession.sessionState().newHadoopConf()
+
+
+def escape_glob(uri: str) -> str:
+    """A glob that matches `uri` alone."""
+    return GLOB_CHARACTER.sub(r"\\\g<0>", uri)
 
 
 @dataclass(frozen=True)
@@ -30,9 +45,9 @@ class Location:
             raise UsageError("A path is empty. Give a local path or a URI.")
         if not _SCHEME.match(text):
             text = f"file:{Path(text).expanduser().resolve()}"
-        hadoop_path = spark._jvm.org.apache.hadoop.fs.Path  # type: ignore[union-attr]
+        hadoop_path = hadoop_package(spark).Path
         path = hadoop_path(text)
-        files = path.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        files = path.getFileSystem(hadoop_settings(spark))
         uri = files.makeQualified(path).toString()
         if uri.startswith("file:"):
             files = files.getRawFileSystem()  # writes no checksum file beside each of ours

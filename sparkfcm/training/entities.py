@@ -16,7 +16,7 @@ from sparkfcm.features.gold import MISSING, Labelling, entity_labels, match_span
 from sparkfcm.features.unseen import noun_candidates, string_keys, without_strings
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.primitives.lists import booleans, runs_by
+from sparkfcm.primitives.lists import booleans, runs_by, unpack
 from sparkfcm.training.split import DEV, marked
 from sparkfcm.training.spool import Spool
 from sparkfcm.training.trainer import Rank
@@ -45,11 +45,8 @@ class EntityData:
                 outside = booleans(pc.equal(mentions.types, OUTSIDE)).sum()
                 counts += len(mentions), outside, _count_nested(mentions.spans)
                 if recipe.unseen:
-                    strings.append(
-                        np.column_stack(
-                            [string_keys(corpus, mentions.spans), hash_strings(mentions.types)]
-                        )
-                    )
+                    keys = string_keys(corpus, mentions.spans)
+                    strings.append(np.column_stack([keys, hash_strings(mentions.types)]))
         self._collective.allreduce(gaps)
         self._collective.allreduce(counts)
         total, outside, nested = counts.tolist()
@@ -62,9 +59,8 @@ class EntityData:
     def examples(self) -> Iterator[pa.RecordBatch]:
         for corpus, mentions, is_dev in self._read(self._spool):
             if self._recipe.unseen:
-                mentions = without_strings(
-                    corpus, mentions, self._seen if is_dev else self._ambiguous
-                )
+                dropped = self._seen if is_dev else self._ambiguous
+                mentions = without_strings(corpus, mentions, dropped)
             known = typed(mentions)
             labelling = Labelling(known.spans.keys(), entity_labels(known))
             for spans in self._candidates(corpus, mentions):
@@ -82,18 +78,14 @@ class EntityData:
     def _read(self, documents: Iterable[pa.RecordBatch]) -> Iterator[tuple[Corpus, Mentions, bool]]:
         for batch, is_dev in runs_by(documents, DEV):
             corpus = accept(batch.filter(batch["mentions"].is_valid()), self._recipe.layers)
-            yield (
-                corpus,
-                noun_candidates(corpus) if self._recipe.unseen else corpus.given_mentions,
-                is_dev,
-            )
+            mentions = noun_candidates(corpus) if self._recipe.unseen else corpus.given_mentions
+            yield corpus, mentions, is_dev
 
     def _candidates(self, corpus: Corpus, mentions: Mentions) -> Iterable[Spans]:
         if self.listed:
             return finding.in_blocks(mentions.spans)
-        return finding.candidate_blocks(
-            corpus, self.finder, np.ones(len(corpus), np.bool_), mentions.spans
-        )
+        everywhere = np.ones(len(corpus), np.bool_)
+        return finding.candidate_blocks(corpus, self.finder, everywhere, mentions.spans)
 
     def _budget(self, gaps: np.ndarray) -> float:
         histogram = np.zeros(len(_COSTS), np.int64)
@@ -108,6 +100,6 @@ class EntityData:
 
 def _count_nested(spans: Spans) -> int:
     """Count the distinct spans that lie inside another."""
-    keys = np.unique(spans.keys())
-    ends = (keys & 2**32 - 1)[np.lexsort((-keys, keys >> 32))]
+    starts, ends = unpack(np.unique(spans.keys()))
+    ends = ends[np.lexsort((-ends, starts))]  # by start, and the longest first
     return int(np.count_nonzero(ends[1:] <= np.maximum.accumulate(ends)[:-1]))

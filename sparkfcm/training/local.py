@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.models.recipe import label_column
 from sparkfcm.training.collective import Alone, Arrays
 from sparkfcm.training.plan import Census, Request
 from sparkfcm.training.split import marked
@@ -47,9 +47,8 @@ def train_locally(
     census = take_census(documents, request.recipe.kind)
     task = request.plan(census, has_dev=dev is not None)
     with tempfile.TemporaryDirectory() as scratch:
-        result = task.run(
-            task_batches(task, documents, dev), Rank(Alone(), onlooker or Onlooker(), Path(scratch))
-        )
+        rank = Rank(Alone(), onlooker or Onlooker(), Path(scratch))
+        result = task.run(task_batches(task, documents, dev), rank)
     folder.mkdir(parents=True)
     return Model(task.save(folder, result, request.provenance(task, census)), folder.joinpath)
 
@@ -74,4 +73,4 @@ def take_census(documents: pa.Table, kind: str) -> Census:
 
 
 def _labelled(documents: pa.Table, kind: str) -> pa.Table:
-    return documents.filter(documents["relations" if kind == RELATIONS else "mentions"].is_valid())
+    return documents.filter(documents[label_column(kind)].is_valid())

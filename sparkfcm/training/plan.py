@@ -8,7 +8,7 @@ from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features import mention_types
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import RELATIONS, Recipe
+from sparkfcm.models.recipe import Recipe, label_column
 from sparkfcm.training.task import Task
 from sparkfcm.vectors.sources import load_vectors
 
@@ -43,7 +43,7 @@ class Request:
 
     def plan(self, census: Census, *, from_pairs: bool = False, has_dev: bool = False) -> Task:
         if not census.documents:
-            key = "relations" if self.recipe.kind == RELATIONS else "mentions"
+            key = label_column(self.recipe.kind)
             raise SparkfcmError(f"there are no labels to train on: no document has `{key}`")
         recipe = self.recipe.choose_templates(census.layers)
         vectors = load_vectors(self.vectors) if recipe.needs_vectors else None

@@ -24,6 +24,7 @@ from sparkfcm.training.sightings import Spotter
 from sparkfcm.training.trainer import Rank, train
 from sparkfcm.vectors.table import read_vectors
 
+_PAIR_COLUMNS = ("doc_id", "sentence_index", "sentence_key", "labels", "first", "second")
 _FACTS, _SIGHTINGS = "facts", "sightings"
 
 
@@ -43,15 +44,7 @@ class Task:
         """The columns that `run` reads, beside `split.DEV`."""
         recipe = self.recipe
         if self.from_pairs:
-            return [
-                "doc_id",
-                "sentence_index",
-                "sentence_key",
-                "labels",
-                "first",
-                "second",
-                *recipe.template_keys,
-            ]
+            return [*_PAIR_COLUMNS, *recipe.template_keys]
         if recipe.kind == ENTITIES:
             return columns_for(recipe.layers, offsets=recipe.unseen) + ["tags"] * recipe.unseen
         layers = recipe.layers | (self.entities.recipe.layers if self.entities else set())
@@ -68,25 +61,20 @@ class Task:
         self, batches: Iterable[pa.RecordBatch], rank: Rank, spotter: Spotter
     ) -> tuple[Arrays, dict[str, Any]]:
         recipe = self.recipe
-        resources = (
-            recipe,
-            MentionTypes(recipe.types, self.lexicon),
-            read_vectors(self.vectors),
-            rank,
-        )
+        types, vectors = MentionTypes(recipe.types, self.lexicon), read_vectors(self.vectors)
         if recipe.kind == ENTITIES:
             data = EntityData(batches, recipe, rank)
             examples = spotter.watch(data.examples())
-            arrays, facts, earlier = train(examples, *resources, has_dev=self.has_dev)
-            arrays |= data.arrays() | {
-                BEFORE_REFIT + name: array for name, array in earlier.items()
-            }
-            return arrays, facts | data.facts()
+            arrays, facts, earlier = train(
+                examples, recipe, types, vectors, rank, has_dev=self.has_dev
+            )
+            before_refit = {BEFORE_REFIT + name: array for name, array in earlier.items()}
+            return arrays | data.arrays() | before_refit, facts | data.facts()
         if not self.from_pairs:
             tagger = Tagger(self.entities, before_refit=True) if self.entities else None
             batches = relation_examples(batches, recipe, tagger)
         examples = spotter.watch(within_reach(batches, recipe))
-        arrays, facts, _ = train(examples, *resources, has_dev=self.has_dev)
+        arrays, facts, _ = train(examples, recipe, types, vectors, rank, has_dev=self.has_dev)
         return {**arrays, "lexicon": self.lexicon}, facts
 
     def save(self, folder: Path, result: Arrays, provenance: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,8 +36,9 @@ def read_vector_file(path: Path) -> tuple[list[str], np.ndarray]:
     if not words:
         raise SparkfcmError(f"{path} holds no word vectors")
     matrix = np.frombuffer(values, _FLOAT).reshape(len(words), -1)
-    for row in np.flatnonzero(~np.isfinite(matrix.sum(axis=1))):
-        raise SparkfcmError(f"in {path}, the vector of {words[row]!r} is not finite")
+    finite = np.isfinite(matrix.sum(axis=1))
+    if not finite.all():
+        raise SparkfcmError(f"in {path}, the vector of {words[finite.argmin()]!r} is not finite")
     return words, matrix
 
 

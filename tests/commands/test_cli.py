@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from sparkfcm.commands import train
 from sparkfcm.commands.cli import find_jobs, main, parse
 from sparkfcm.commands.console.submit import split_call
+from sparkfcm.features.mention_types import SOURCES
+from sparkfcm.models.recipe import MODELS
 
 JOBS_FOLDER = Path(__file__).parents[2] / "jobs"
 
@@ -33,6 +36,16 @@ def test_a_wrong_call_is_one_line_and_status_2(argv, capsys):
     assert main(argv) == 2
     stdout, stderr = capsys.readouterr()
     assert (stdout, len(stderr.splitlines())) == ("", 1)
+
+
+@pytest.mark.parametrize("flag", ["--dev-batch", "--dev-domain"])
+def test_a_choice_of_dev_data_needs_dev_data(flag, capsys):
+    assert main(["train", "relations", "docs", "--output", "model", flag, "news"]) == 2
+    assert "--dev DOCS" in capsys.readouterr().err
+
+
+def test_train_offers_every_model_and_source_of_types():
+    assert (tuple(MODELS), SOURCES) == (train._MODELS, train._TYPES)
 
 
 def test_help_imports_no_heavy_library():

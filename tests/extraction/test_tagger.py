@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from outcomes import extract
 
-from sparkfcm.features.spans import resolve_overlaps
+from sparkfcm.extraction.overlaps import resolve_overlaps
 
 
 def found(model, row):
@@ -38,8 +38,8 @@ def test_a_span_is_kept_unless_it_clashes_with_a_better_one(rows, nests):
     documents = corpus(rows)
     spans = documents.given_mentions.spans
     tokens = [set(range(start, end)) for start, end in zip(spans.start, spans.end, strict=True)]
-    order, kept = np.random.default_rng(0).permutation(len(tokens)), np.empty(len(tokens), bool)
-    resolve_overlaps(spans, order, nests, np.zeros(len(documents.tokens.word), np.int64), kept)
+    order = np.random.default_rng(0).permutation(len(tokens))
+    kept = resolve_overlaps(spans, order, nests=nests)
 
     expected = [True] * len(tokens)
     for better, worse in combinations(order, 2):

@@ -28,11 +28,13 @@ def open_documents(where: str, batches: list[str] | None, *, or_pairs: bool = Fa
     from sparkfcm.spark.tables.layouts import DOCS, PAIRS
     from sparkfcm.spark.tables.store import Store
 
-    store = Store.open(get_session(), where, DOCS, *[PAIRS] * or_pairs).select(batches)
+    accepted = (DOCS, PAIRS) if or_pairs else (DOCS,)
+    store = Store.open(get_session(), where, *accepted).select(batches)
     names = store.batches
     if not names:
         raise SparkfcmError(f"{where} has no batches")
-    earlier = f"{len(names) - _BATCHES_NAMED} earlier batches and " * (len(names) > _BATCHES_NAMED)
+    unnamed = len(names) - _BATCHES_NAMED
+    earlier = f"{unnamed} earlier batches and " if unnamed > 0 else ""
     logger.info("Reading %s: %sbatch %s", where, earlier, ", ".join(names[-_BATCHES_NAMED:]))
     return store
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sparkfcm.commands.console.rows import visible
 from sparkfcm.commands.console.table import print_table
+from sparkfcm.models.manifest import labels_of
 
 _SOURCES = ("vectors", "layers", "parse_schemes", "labelled_pairs", "entity_model")
 
@@ -15,7 +16,7 @@ def describe_model(manifest: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "model_id": manifest["id"],
         "kind": settings.pop("kind"),
-        "labels": sorted({name for name, _ in manifest["classes"] if name is not None}),
+        "labels": labels_of(manifest),
         "training": manifest["training"],
         "calibration": manifest["calibration"],
         **{name: manifest[name] for name in (*_SOURCES, "mention_types")},

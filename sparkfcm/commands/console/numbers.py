@@ -19,3 +19,10 @@ def ranged(kind: type[Number], lowest: float, highest: float = math.inf) -> Call
         return value
 
     return number
+
+
+def share(text: str) -> float:
+    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share such as 5% or 0.05")
+    return value

@@ -8,14 +8,12 @@ from sparkfcm.commands.console.rows import visible
 from sparkfcm.commands.console.table import print_table
 from sparkfcm.extraction.guards import unseen_types
 from sparkfcm.spark.stages.extract import Outcome
-from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.records import BatchRecord
 
 logger = logging.getLogger(__name__)
 
-_SHOWN = (
-    *("documents", "sentences", "words", "no_vector"),
-    *("entities", "pairs", "relations", "rejected"),
-)
+_READ = ("documents", "sentences", "words", "no_vector")
+_SHOWN = (*_READ, "entities", "pairs", "relations", "rejected")
 _COUNTS = (*_SHOWN, "ruled_out", "untyped_mentions")
 
 _NOTES = {
@@ -42,7 +40,7 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
         print("Nothing to do: no batch is new or changed.")
 
 
-def _summary(record: Record) -> dict[str, Any]:
+def _summary(record: BatchRecord) -> dict[str, Any]:
     return {
         "batch": record.batch,
         **{name: record.counts.get(name, 0) for name in _COUNTS},

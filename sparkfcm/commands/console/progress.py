@@ -40,12 +40,13 @@ class Pace:
         parts = [f"{status.done / scale:,.0f}{total} {unit}"]
         if status.done and self._changed > self._started:
             rate = status.rate or status.done / (self._changed - self._started)
-            parts.append(
-                f"{rate / scale:,.{0 if rate >= 10 * scale else 2}f}{' kB' * (scale > 1)}/s"
-            )
+            decimals = 0 if rate >= 10 * scale else 2
+            per_second = " kB/s" if status.unit == BYTES else "/s"
+            parts.append(f"{rate / scale:,.{decimals}f}{per_second}")
             if status.total:
                 left = max((status.total - status.done) / rate - (now - self._changed), 0)
-                parts.append("at most " * status.may_end_early + f"{_clock(left)} left")
+                bound = "at most " if status.may_end_early else ""
+                parts.append(f"{bound}{_clock(left)} left")
         else:
             parts.append(f"{_clock(now - self._started)} so far")
         return ", ".join(filter(None, [*parts, status.note]))

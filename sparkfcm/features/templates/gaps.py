@@ -57,10 +57,8 @@ def gap_patterns(tokens: Tokens, pairs: Pairs, out: Output) -> None:
             is_mention = pairs.lists.in_mention[token]
             word = MENTION if is_mention else tokens.lemma[token]
             if word != MENTION or previous != MENTION:
-                words, tags = (
-                    mix(words, word),
-                    mix(tags, MENTION if is_mention else tokens.pos[token]),
-                )
+                words = mix(words, word)
+                tags = mix(tags, MENTION if is_mention else tokens.pos[token])
                 length, before, previous = length + 1, previous, word
                 if length in (2, 3):
                     emit(out, p, NO_TOKEN, BIGRAM, FIRST, words)

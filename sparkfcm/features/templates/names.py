@@ -12,7 +12,7 @@ SHAPES, SHAPE_EDGE, AFFIX, TAGS = map(symbol, ("shapes", "shape edge", "affix", 
 TAG_EDGE, ATTACHMENT, GOVERNOR, CUT = map(symbol, ("tag edge", "attachment", "governor", "cut"))
 NER_MATCH, NER_HEAD, ROLE = map(symbol, ("NER match", "NER head", "role"))
 
-FIRST, LAST, INNER, ONLY, HEAD, ABOVE = 11, 12, 13, 14, 15, 16
+FIRST, LAST, INNER, ONLY, HEAD = 11, 12, 13, 14, 15
 
 
 @kernel
@@ -82,7 +82,7 @@ def span_syntax(tokens: Tokens, spans: Spans, out: Output) -> None:
         for token in range(start, end):
             leaving += not start <= tokens.head[token] < end
         emit(out, s, NO_TOKEN, ATTACHMENT, min(leaving, 3), tokens.dep[head])
-        for side, token in ((FIRST, start - 1), (LAST, end + 0)):
+        for side, token in ((FIRST, start - 1), (LAST, end + 0)):  # + 0: both must be int64
             if within(spans, s, token):
                 inward = start <= tokens.head[token] < end
                 emit(out, s, NO_TOKEN, CUT, side, int(inward), tokens.dep[token])
@@ -100,13 +100,10 @@ def span_ner(tokens: Tokens, spans: Spans, out: Output) -> None:
         breaks = 0
         for token in range(start + 2, last + 1):
             breaks |= tag[token] != tag[token - 1]
-        after = value_at(tag, spans, s, last + 1) if tokens.ner[last] else 0
-        goes_on = (
-            tokens.ner[last] != 0 and value_at(tokens.ner, spans, s, last + 1) == tokens.ner[last]
-        )
-        emit(
-            out, s, NO_TOKEN, NER_MATCH, mix(tag[start], tag[last]), breaks, after if goes_on else 0
-        )
+        kind = tokens.ner[last]
+        goes_on = kind != 0 and value_at(tokens.ner, spans, s, last + 1) == kind
+        after = value_at(tag, spans, s, last + 1) if goes_on else 0
+        emit(out, s, NO_TOKEN, NER_MATCH, mix(tag[start], tag[last]), breaks, after)
         emit(out, s, NO_TOKEN, NER_HEAD, tokens.ner[spans.head[s]])
 
 

@@ -36,7 +36,7 @@ def head_steps(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """Each head, by the step that the path takes from it."""
     paths = pairs.paths
     for p in range(len(pairs.first_mention)):
-        start, last = paths.offsets[p] + 0, paths.offsets[p + 1] - 1
+        start, last = paths.offsets[p] + 0, paths.offsets[p + 1] - 1  # + 0: both must be int64
         if last > start:
             for side, at, onward in ((FIRST, start, start + 1), (SECOND, last, last - 1)):
                 head = paths.tokens[at]

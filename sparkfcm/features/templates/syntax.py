@@ -53,13 +53,10 @@ def path_ngrams(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     for p in range(len(pairs.first_mention)):
         for i in range(paths.offsets[p] + 1, paths.offsets[p + 1] - 1):
             token = paths.tokens[i]
-            back, onward = (
-                step(tokens, token, paths.tokens[i - 1]),
-                step(tokens, token, paths.tokens[i + 1]),
-            )
-            emit_for(
-                out, p, int(back > onward), NO_TOKEN, STEPS, min(back, onward), max(back, onward)
-            )
+            back = step(tokens, token, paths.tokens[i - 1])
+            onward = step(tokens, token, paths.tokens[i + 1])
+            side = SECOND if back > onward else FIRST  # the steps swapped are the mirror image
+            emit_for(out, p, side, NO_TOKEN, STEPS, min(back, onward), max(back, onward))
             if not joins_equals(tokens, token, paths.tokens[i + 1]):
                 emit_for(out, p, FIRST, token, STEP_WORD, tokens.lemma[token], back)
                 emit_for(out, p, SECOND, token, STEP_WORD, tokens.lemma[token], onward)
@@ -76,11 +73,6 @@ def head_forms(tokens: Tokens, pairs: Pairs, out: Output) -> None:
             emit_for(out, p, side, head, AFFIX, 1, spelling.suffix[head])
             emit_for(out, p, side, head, AFFIX, 2, spelling.ending[head])
             emit_for(out, p, side, head, AFFIX, 3, spelling.shape[head])
-        emit(
-            out,
-            p,
-            NO_TOKEN,
-            SAME,
-            int(tokens.lemma[one] == tokens.lemma[other]),
-            int(tokens.head[one] == tokens.head[other]),
-        )
+        same_lemma = tokens.lemma[one] == tokens.lemma[other]
+        same_governor = tokens.head[one] == tokens.head[other]
+        emit(out, p, NO_TOKEN, SAME, int(same_lemma), int(same_governor))

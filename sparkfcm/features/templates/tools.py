@@ -3,6 +3,7 @@
 import numpy as np
 
 from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.features.columns import NO_TOKEN
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import inline
 from sparkfcm.vectors.identity import LOWER_CASE
@@ -37,7 +38,7 @@ def lower_at(tokens: Tokens, spans: Spans, s: int, token: int) -> int:
 @inline
 def token_at(spans: Spans, s: int, token: int) -> int:
     """The token itself, or no token outside the sentence of span `s`."""
-    return token if within(spans, s, token) else -1
+    return token if within(spans, s, token) else NO_TOKEN
 
 
 @inline

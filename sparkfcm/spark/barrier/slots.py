@@ -32,11 +32,11 @@ def granted_slots(spark: SparkSession) -> int:
     deadline = _end_of_registration(spark)
     slots = _await_slots(spark, _requested_slots(spark), deadline)
     # A standalone master may grant more than was asked for, so wait while executors keep coming.
-    while (
-        more := _await_slots(spark, slots + 1, min(deadline, time.time() + _LULL_SECONDS))
-    ) > slots:
+    while True:
+        more = _await_slots(spark, slots + 1, min(deadline, time.time() + _LULL_SECONDS))
+        if more <= slots:
+            return slots
         slots = more
-    return slots
 
 
 def require_workers(spark: SparkSession, workers: int, *, after_loss: bool = False) -> None:

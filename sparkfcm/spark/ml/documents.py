@@ -33,9 +33,9 @@ class TextToDocuments(
     def _transform(self, dataset: DataFrame) -> DataFrame:
         given = self._given(["id_col", "text_col"])
         sources = {"doc_id": given.get("id_col", "doc_id"), "text": given.get("text_col", "text")}
-        for missing in set(sources.values()) - set(dataset.columns):
+        if missing := set(sources.values()) - set(dataset.columns):
             raise SparkfcmError(
-                f"the DataFrame has no column {missing!r}; set idCol and textCol to two of "
+                f"the DataFrame has no column {min(missing)!r}; set idCol and textCol to two of "
                 f"{', '.join(dataset.columns)}"
             )
         records = dataset.withColumns({name: dataset[source] for name, source in sources.items()})

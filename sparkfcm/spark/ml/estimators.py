@@ -14,6 +14,7 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
 from sparkfcm.documents.corpus import LAYERS, columns_for
+from sparkfcm.features.mention_types import SOURCES
 from sparkfcm.models.recipe import MODELS, RELATIONS, Recipe, make_recipe
 from sparkfcm.serving.arguments import require_columns
 from sparkfcm.spark.ml.models import (
@@ -83,14 +84,11 @@ class RelationExtractor(_Trainer):
 
     model = param("model", ", ".join(MODELS), one_of(*MODELS))
     symmetric = param("symmetric", "the labels that have no direction", _NAMES)
-    types = param(
-        "types",
-        "where the mentions' types come from",
-        one_of("given", "ner", "wordnet", "brown", "entities", "none"),
-    )
+    types = param("types", "where the mentions' types come from", one_of(*SOURCES))
     lexicon = param("lexicon", "a WordNet 3 folder or a Brown paths file, for types", _TEXT)
     maxBetween = param("maxBetween", "skip pairs with more mentions between", between(int, 0))
     typeDropout = param("typeDropout", "the share of mentions' types hidden in a step", _SHARE)
+    tying = param("tying", "how much a label's two directions share", between(float, 0, 1))
 
 
 class EntityClassifier(_Trainer):

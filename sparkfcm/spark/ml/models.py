@@ -1,6 +1,5 @@
 """Trained models as pipeline stages."""
 
-import json
 import os
 import shutil
 import tempfile
@@ -18,12 +17,13 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkfcm.models.manifest import MANIFEST
+from sparkfcm.models.manifest import write_manifest
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
 from sparkfcm.spark.ml.extraction import Extraction
 from sparkfcm.spark.ml.params import HasControls
 from sparkfcm.spark.stages.shipping import open_model
+from sparkfcm.spark.storage import hadoop_package, hadoop_settings
 from sparkfcm.spark.tables.models import publish_model
 
 
@@ -48,7 +48,7 @@ def private_copy(model: Model) -> Model:
     folder = Path(tempfile.mkdtemp(prefix="sparkfcm-model-"))
     for file in model.files.values():
         shutil.copyfile(file, folder / file.name)
-    (folder / MANIFEST).write_text(json.dumps(model.manifest, indent=2) + "\n", encoding="utf-8")
+    write_manifest(folder, model.manifest)
     copy = Model(model.manifest, folder.joinpath)
     weakref.finalize(copy, shutil.rmtree, folder, ignore_errors=True)
     return copy
@@ -134,6 +134,6 @@ class _Reader(DefaultParamsReader[Any]):
 
 def _model_folder(spark: SparkSession, path: str) -> str:
     """Beside Spark's metadata, for which a plain path is on the cluster's default file system."""
-    folder = spark._jvm.org.apache.hadoop.fs.Path(path, "model")  # type: ignore[union-attr]
-    files = folder.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+    folder = hadoop_package(spark).Path(path, "model")
+    files = folder.getFileSystem(hadoop_settings(spark))
     return str(files.makeQualified(folder).toString())

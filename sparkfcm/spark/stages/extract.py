@@ -21,7 +21,7 @@ from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
 from sparkfcm.spark.stages.wire import Wire
 from sparkfcm.spark.tables.agenda import CHANGED, CURRENT, NEW, ORPHANED, OUTDATED, compare
 from sparkfcm.spark.tables.layouts import TABLES
-from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.records import BatchRecord
 from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.store import Store
 from sparkfcm.spark.tables.stream import Rows, Tally
@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 class Outcome:
     """What became of each batch. Each is in one field."""
 
-    extracted: list[Record] = field(default_factory=list)
+    extracted: list[BatchRecord] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # with the reason; old rows are kept
     current: list[str] = field(default_factory=list)
     outdated: list[str] = field(default_factory=list)  # made with other models or settings
@@ -69,12 +69,14 @@ def extract_tables(
     settings = asdict(controls)
     with writing(documents.spark, output, TABLES) as writer:
         states = compare(documents.records, writer.records, models, settings)
-        documents.select([name for name in batches or () if name not in states])  # or a misspelling
+        # A batch that neither side has is misspelled, and `select` refuses it.
+        documents.select([name for name in batches or () if name not in states])
 
         def those(*wanted: str) -> list[str]:
             return [name for name in sorted(set(batches or states)) if states[name] in wanted]
 
-        due = those(NEW, CHANGED, *[OUTDATED] * (refresh or force), *[CURRENT] * force)
+        redone = {OUTDATED: refresh or force, CURRENT: force}
+        due = those(NEW, CHANGED, *(state for state, again in redone.items() if again))
         outcome = Outcome(
             failed=verdicts.foreseen(documents.select(due), relations, entities, controls),
             current=[] if force else those(CURRENT),

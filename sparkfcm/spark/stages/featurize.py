@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparkfcm.documents.corpus import SPELLING, columns_for
 from sparkfcm.documents.validation import accept
@@ -15,15 +14,16 @@ from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.stages.census import take_census
 from sparkfcm.spark.stages.meter import metered
+from sparkfcm.spark.tables.frames import batched_schema
 from sparkfcm.spark.tables.layouts import PAIRS
-from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.records import BatchRecord
 from sparkfcm.spark.tables.store import Store
 from sparkfcm.spark.tables.stream import Rows
 from sparkfcm.spark.tables.writer import writing
 from sparkfcm.training.plan import Census
 
 
-def featurize_store(documents: Store, output: str, *, features: str = "full") -> list[Record]:
+def featurize_store(documents: Store, output: str, *, features: str = "full") -> list[BatchRecord]:
     """Store the columns that any `--model` needs with these `--features`."""
     frame = documents.read()
     census = take_census(frame, RELATIONS)
@@ -54,22 +54,19 @@ def featurize_frame(
         for _, batch, rows in _produce(templates, layers, batches):
             yield rows.append_column("batch", pa.repeat(batch, rows.num_rows))
 
-    schema = from_arrow_schema(pairs_schema(templates)).add("batch", "string")
+    schema = batched_schema(pairs_schema(templates))
     return _inputs(documents, layers).mapInArrow(pairs, schema)
 
 
 def stored_census(pairs: Store) -> Census:
     """The census of the documents behind a pairs table."""
     parts = [Census(**record.settings["census"]) for record in pairs.records.values()]
+    layers = parts[0].layers if parts else []
     return Census(
+        # Each batch records the census of the whole run that wrote it, so these do not add.
         documents=max((part.documents for part in parts), default=0),
         examples=pairs.count("pairs"),
-        layers=[
-            name
-            for part in parts[:1]
-            for name in part.layers
-            if all(name in p.layers for p in parts)
-        ],
+        layers=[name for name in layers if all(name in part.layers for part in parts)],
         parse_schemes=sorted({scheme for part in parts for scheme in part.parse_schemes}),
         labelled_pairs=sorted({pairs for part in parts for pairs in part.labelled_pairs}),
     )

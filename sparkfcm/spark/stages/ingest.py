@@ -14,12 +14,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparkfcm.documents.schema import DOCUMENTS
-from sparkfcm.errors import DocumentError, SparkfcmError, UsageError
+from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.schema import REJECTED
 from sparkfcm.formats.conversion import convert, describe_skipped, duplicate_id
 from sparkfcm.formats.options import MAX_REJECTED, PARQUET, IngestOptions, table_kind
-from sparkfcm.formats.records import Item
-from sparkfcm.formats.records import Record as InputRecord
+from sparkfcm.formats.records import Item, Record
 from sparkfcm.progress import BYTES
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.stages.inputs import InputFiles, steady_splits
@@ -31,8 +30,9 @@ from sparkfcm.spark.stages.records import (
     read_records,
     row_records,
 )
+from sparkfcm.spark.stages.rejections import first_reasons
 from sparkfcm.spark.tables.layouts import DOCS, check_batch_name
-from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.records import BatchRecord
 from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.stream import Rows, Tally
 from sparkfcm.spark.tables.writer import writing
@@ -41,7 +41,6 @@ logger = logging.getLogger(__name__)
 
 _CATALOG = "catalog:"
 _SKIPPED = "skipped "
-_REASONS_SHOWN = 5
 _DEFAULTS = IngestOptions()
 
 
@@ -68,7 +67,7 @@ class _Source:
 
 def ingest_files(
     spark: SparkSession, inputs: Sequence[str], destination: Destination, options: IngestOptions
-) -> Record:
+) -> BatchRecord:
     """Read files, folders and globs, and publish their documents as one batch.
 
     With the format `table`, the input may instead be `catalog:NAME`.
@@ -88,7 +87,7 @@ def ingest_files(
 
 def ingest_frame(
     documents: DataFrame, destination: Destination, options: IngestOptions = _DEFAULTS
-) -> Record:
+) -> BatchRecord:
     """Publish a DataFrame with `doc_id`, `text` and any other fields of `jsonl` as one batch."""
     with explained():
         return _ingest(_Source(frame_records(documents)), destination, options.for_objects())
@@ -120,7 +119,7 @@ def _catalog_table(spark: SparkSession, inputs: Sequence[str]) -> _Source:
         raise SparkfcmError(f"Cannot read the catalog table {name!r}: {reason}") from None
 
 
-def _ingest(source: _Source, destination: Destination, options: IngestOptions) -> Record:
+def _ingest(source: _Source, destination: Destination, options: IngestOptions) -> BatchRecord:
     batch, records, fingerprint = destination.batch, source.records, source.fingerprint
     with writing(records.sparkSession, destination.output, DOCS) as writer:
         writer.check_replaceable(batch, fingerprint, replace=destination.replace)
@@ -149,7 +148,7 @@ def _produce(
     sizes: list[int] = []
 
     def measured(record: Item) -> Item:
-        if isinstance(record, InputRecord):
+        if isinstance(record, Record):
             sizes.append(len((record.text + record.standoff).encode(errors="replace")))
         return record
 
@@ -184,8 +183,7 @@ def _check_rejected(staged: Staged, destination: Destination, options: IngestOpt
     if not bad:
         return
     # By length first, so that line 2 comes before line 10.
-    first = staged.read("rejected").orderBy(F.length("source"), "source").head(_REASONS_SHOWN)
-    reasons = "".join(f"\n  {DocumentError(r.reason, r.doc_id, r.source)}" for r in first)
+    reasons = first_reasons(staged.read("rejected").orderBy(F.length("source"), "source"))
     if not good:
         raise SparkfcmError(
             f"No document could be read as --format {options.format}, so nothing was written. "
@@ -201,10 +199,8 @@ def _check_rejected(staged: Staged, destination: Destination, options: IngestOpt
 
 
 def _check_ids(staged: Staged) -> None:
-    by_id = (
-        staged.read()
-        .groupBy("doc_id")
-        .agg(F.min("source"), F.max("source"), F.count("*").alias("n"))
-    )
-    for doc_id, first, second, _ in by_id.where("n > 1").orderBy("doc_id").head(1):
+    by_id = staged.read().groupBy("doc_id")
+    uses = by_id.agg(F.min("source"), F.max("source"), F.count("*").alias("n"))
+    if repeated := uses.where("n > 1").orderBy("doc_id").head(1):
+        doc_id, first, second, _ = repeated[0]
         raise duplicate_id(doc_id, first, second)

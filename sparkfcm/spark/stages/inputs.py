@@ -12,11 +12,16 @@ from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.files import common_root
-from sparkfcm.spark.storage import Location
+from sparkfcm.spark.storage import (
+    GLOB_CHARACTER,
+    Location,
+    escape_glob,
+    hadoop_package,
+    hadoop_settings,
+)
 
 MAX_WHOLE_FILE = 256 * 2**20
 
-_GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 _GZIP_RATIO = 4
 
 
@@ -127,19 +132,19 @@ def _reader(spark: SparkSession) -> DataFrameReader:
 def _pattern(location: Location) -> tuple[str, str]:
     """A glob, and the folder below which it matches. What exists is taken literally."""
     if not location.exists():
-        if not (wild := _GLOB_CHARACTER.search(location.uri)):
+        if not (wild := GLOB_CHARACTER.search(location.uri)):
             raise SparkfcmError(f"{location} does not exist. Check the path.")
         return location.uri, location.uri[: wild.start()].rpartition("/")[0]
     folder = location if location.is_folder() else location.parent
     if location.name.startswith(("_", ".")) and folder != location:
         raise SparkfcmError(f"Spark cannot read {location}, as it starts with _ or '.'. Rename it.")
-    return _GLOB_CHARACTER.sub(r"\\\g<0>", location.uri), folder.uri
+    return escape_glob(location.uri), folder.uri
 
 
 def _count_files(spark: SparkSession, patterns: list[str], known_files: set[str]) -> int:
     """Every file at or below the patterns' matches, with no call to the JVM for each one."""
-    hadoop = spark._jvm.org.apache.hadoop.fs  # type: ignore[union-attr]
-    settings = spark._jsparkSession.sessionState().newHadoopConf()
+    hadoop = hadoop_package(spark)
+    settings = hadoop_settings(spark)
     count = 0
     for pattern in map(hadoop.Path, patterns):
         system = pattern.getFileSystem(settings)

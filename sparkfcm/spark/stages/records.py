@@ -7,7 +7,7 @@ from math import ceil
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -16,6 +16,7 @@ from sparkfcm.formats.files import Content, cut_records, suffix_pattern
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.records import Item, Record, Skipped
 from sparkfcm.spark.stages.inputs import InputFiles, plain_path
+from sparkfcm.spark.tables.frames import row_as_json
 
 TASK_BYTES = 16 * 2**20
 _BATCH_RECORDS = 1_000
@@ -41,10 +42,12 @@ def file_records(files: InputFiles, options: IngestOptions) -> DataFrame:
 
 def parquet_records(files: InputFiles) -> DataFrame:
     """A frame for `read_records`, of the rows of Parquet files."""
-    place = F.col("_metadata.file_path"), F.col("_metadata.row_index") + 1
-    row = _as_json().cast("binary")
-    columns = map(Column.alias, (*place, row), ("path", "line", "content"))
-    return files.parquet().select(*columns).repartition(_tasks(files))
+    rows = files.parquet().select(
+        F.col("_metadata.file_path").alias("path"),
+        (F.col("_metadata.row_index") + 1).alias("line"),
+        row_as_json().cast("binary").alias("content"),
+    )
+    return rows.repartition(_tasks(files))
 
 
 def frame_records(documents: DataFrame) -> DataFrame:
@@ -59,7 +62,7 @@ def row_records(rows: DataFrame, name: str) -> DataFrame:
     frame = rows.select(
         F.lit(name).alias("path"),
         F.lit(None).cast("long").alias("line"),
-        _as_json().alias("text"),
+        row_as_json().alias("text"),
         F.lit(None).cast("string").alias("reason"),
     )
     cores = rows.sparkSession.sparkContext.defaultParallelism
@@ -71,21 +74,20 @@ def read_records(
 ) -> Iterator[Item]:
     """On an executor, the records in one partition of such a frame."""
     rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
-    for first in islice(rows, 1):
-        if len(first) == len(_RECORDS):
-            yield from (_item(*row) for row in chain([first], rows))
-        else:
-            contents = (Content(plain_path(uri), *rest) for uri, *rest in chain([first], rows))
-            yield from cut_records(contents, root, options)
+    first = next(rows, None)
+    if first is None:
+        return
+    already_cut = len(first) == len(_RECORDS)  # or else the rows are files or lines, undecoded
+    if already_cut:
+        yield from (_item(*row) for row in chain([first], rows))
+    else:
+        contents = (Content(plain_path(uri), *rest) for uri, *rest in chain([first], rows))
+        yield from cut_records(contents, root, options)
 
 
 def _tasks(files: InputFiles) -> int:
     cores = files.spark.sparkContext.defaultParallelism
     return cores * ceil(files.size / TASK_BYTES / cores)
-
-
-def _as_json() -> Column:
-    return F.to_json(F.struct("*"), {"ignoreNullFields": "false"})
 
 
 def _cut(

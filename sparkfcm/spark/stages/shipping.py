@@ -6,7 +6,6 @@ from typing import NamedTuple, overload
 
 from pyspark.sql import SparkSession
 
-from sparkfcm.models.manifest import read_manifest, verify
 from sparkfcm.models.model import Model
 from sparkfcm.spark.tables.models import fetch_model, locate, ship
 
@@ -24,10 +23,7 @@ def open_model(
     spark: SparkSession, where: str | os.PathLike[str], kind: str | None = None
 ) -> Model:
     """Open the model at a URI, after checking that it is whole and of the right kind."""
-    folder = fetch_model(spark, where)
-    manifest = read_manifest(folder, kind, str(where))
-    verify(folder, manifest, str(where))
-    return Model(manifest, folder.joinpath)
+    return Model.load(fetch_model(spark, where), kind, str(where))
 
 
 @overload

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 
 from pyspark.sql import functions as F
 
-from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.guards import check_types, known_types, tally_types
 from sparkfcm.models.model import Model
+from sparkfcm.spark.stages.rejections import first_reasons
 from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.store import Store
 
@@ -16,8 +17,6 @@ REFUSED = "refused: "
 
 MENTIONS_WORTH_A_JOB = 5_000_000
 """Below this many, extracting takes little longer than a job that counts their types first."""
-
-_REASONS_SHOWN = 5
 
 
 def foreseen(
@@ -61,8 +60,8 @@ def _too_many_rejected(staged: Staged, batch: str, max_rejected: float) -> str |
     if bad <= max_rejected * total:
         return None
     rows = staged.read("rejected").where(F.col("batch") == batch)
-    first = rows.orderBy("doc_id").head(_REASONS_SHOWN)
+    reasons = first_reasons(rows.orderBy("doc_id"))
     return (
         f"{bad:,} of {total:,} documents are bad, which is more than {max_rejected * 100:g}%. "
-        "Mend them, or raise --max-rejected to go on without them."
-    ) + "".join(f"\n  {DocumentError(row.reason, row.doc_id, row.source)}" for row in first)
+        f"Mend them, or raise --max-rejected to go on without them.{reasons}"
+    )

@@ -3,21 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sparkfcm.spark.tables.records import Record, as_json
+from sparkfcm.spark.tables.records import BatchRecord, as_json
 
 NEW, CHANGED, OUTDATED, CURRENT, ORPHANED = "new", "changed", "outdated", "current", "orphaned"
 
 
 def compare(
-    inputs: Mapping[str, Record],
-    outputs: Mapping[str, Record],
+    inputs: Mapping[str, BatchRecord],
+    outputs: Mapping[str, BatchRecord],
     models: Mapping[str, str],
     settings: Mapping[str, Any],
 ) -> dict[str, str]:
     """Give each batch of either side its state, in order of name."""
     recipe = dict(models), as_json(settings)
 
-    def state(source: Record | None, made: Record | None) -> str:
+    def state(source: BatchRecord | None, made: BatchRecord | None) -> str:
         if source is None:
             return ORPHANED
         if made is None:

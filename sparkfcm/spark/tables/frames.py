@@ -1,10 +1,10 @@
-"""DataFrames over known files, made without a Spark job."""
+"""DataFrames over known files, and other small steps that start no Spark job."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
@@ -25,6 +25,11 @@ def setting(spark: SparkSession, key: str, value: int) -> Iterator[None]:
 
 def batched_schema(schema: pa.Schema) -> StructType:
     return from_arrow_schema(schema).add("batch", "string")
+
+
+def row_as_json() -> Column:
+    """The whole row as one JSON object, with its nulls."""
+    return F.to_json(F.struct("*"), {"ignoreNullFields": "false"})
 
 
 def read_files(

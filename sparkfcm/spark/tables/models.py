@@ -16,12 +16,11 @@ from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.models.manifest import FORMAT, MANIFEST
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables.layouts import BOOKKEEPING
 from sparkfcm.spark.tables.locks import exclusive
-
-MANIFEST = "manifest.json"
 
 _WRITTEN = f"{BOOKKEEPING}/written"
 """Holds an empty file for each file that was published here, so that no other is ever deleted."""
@@ -114,7 +113,7 @@ def _manifest(root: Location) -> Location | None:
     for file in (root / MANIFEST, root / _NEXT_MANIFEST):
         if file.exists():
             try:
-                return file if json.loads(file.read_bytes())["format"] == "sparkfcm-model" else None
+                return file if json.loads(file.read_bytes())["format"] == FORMAT else None
             except (ValueError, LookupError, TypeError):
                 return None
     return None

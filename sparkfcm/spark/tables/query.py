@@ -13,7 +13,7 @@ from pyspark.sql.types import ArrayType, MapType, NumericType, StructType
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.tables.frames import setting
+from sparkfcm.spark.tables.frames import row_as_json, setting
 from sparkfcm.spark.tables.store import Store
 from sparkfcm.spark.tables.views import register
 
@@ -51,16 +51,11 @@ def text_rows(result: DataFrame) -> Iterator[tuple[str | None, ...]]:
     """Each row's values as text, nested ones as JSON."""
     nested = ArrayType | MapType | StructType
     unique = _by_position(result)
-    return _stream(
-        unique.select(
-            [
-                F.to_json(f.name)
-                if isinstance(f.dataType, nested)
-                else unique[f.name].cast("string")
-                for f in unique.schema
-            ]
-        )
-    )
+    texts = [
+        F.to_json(f.name) if isinstance(f.dataType, nested) else unique[f.name].cast("string")
+        for f in unique.schema
+    ]
+    return _stream(unique.select(texts))
 
 
 def json_rows(result: DataFrame) -> Iterator[str]:
@@ -71,7 +66,7 @@ def json_rows(result: DataFrame) -> Iterator[str]:
             f"The result has two columns named {repeated[0]!r}, and a JSON object can hold only "
             "one. Rename one with AS."
         )
-    objects = result.select(F.to_json(F.struct("*"), {"ignoreNullFields": "false"}))
+    objects = result.select(row_as_json())
     return (str(line) for (line,) in _stream(objects))
 
 

@@ -15,7 +15,7 @@ from sparkfcm.spark.tables.layouts import RUNS
 
 
 @dataclass(frozen=True)
-class Record:
+class BatchRecord:
     batch: str
     content_id: str
     """Changes whenever the batch is written again."""

@@ -22,13 +22,7 @@ from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables.folder import Folder, layout_at, staged_batch, staged_table
 from sparkfcm.spark.tables.frames import read_files
 from sparkfcm.spark.tables.layouts import PAIRS, Layout, Table
-from sparkfcm.spark.tables.records import Record
-
-
-def layout_of(spark: SparkSession, where: str | os.PathLike[str]) -> Layout | None:
-    """Say which of `DOCS`, `PAIRS` and `TABLES` is at `where`; None for anything else."""
-    with explained():
-        return layout_at(Location.of(spark, where))
+from sparkfcm.spark.tables.records import BatchRecord
 
 
 @dataclass(frozen=True)
@@ -37,7 +31,7 @@ class Store:
 
     spark: SparkSession
     folder: Folder
-    records: dict[str, Record]
+    records: dict[str, BatchRecord]
     """By batch, in order of name."""
     _pending: frozenset[str]
 
@@ -134,6 +128,6 @@ class Store:
         return found
 
 
-def load_records(folder: Location) -> dict[str, Record]:
-    records = (Record.load(folder / name) for name in folder.names())
+def load_records(folder: Location) -> dict[str, BatchRecord]:
+    records = (BatchRecord.load(folder / name) for name in folder.names())
     return {record.batch: record for record in records}

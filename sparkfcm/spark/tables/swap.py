@@ -8,10 +8,10 @@ import uuid
 
 from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables.folder import Folder, staged_batch
-from sparkfcm.spark.tables.records import Record
+from sparkfcm.spark.tables.records import BatchRecord
 
 
-def swap_in(folder: Folder, staging: Location, record: Record) -> None:
+def swap_in(folder: Folder, staging: Location, record: BatchRecord) -> None:
     """Retire the old batch from every table, and only then bring in the new, `runs` last."""
     batch, tables = record.batch, folder.layout.tables
     for table in reversed(tables):

@@ -3,6 +3,7 @@
 import re
 
 from sparkfcm.errors import UsageError
+from sparkfcm.spark.storage import escape_glob
 from sparkfcm.spark.tables.layouts import Table
 from sparkfcm.spark.tables.store import Store
 
@@ -72,6 +73,6 @@ def _public_tables(tables: Store, documents: Store | None) -> list[tuple[Store, 
 
 
 def _folder_query(store: Store, table: Table) -> str:
-    not_a_glob = re.sub(r"[][{}*?\\]", r"\\\g<0>", store.folder.table(table).uri)
+    not_a_glob = escape_glob(store.folder.table(table).uri)
     columns = ", ".join(f"`{name}`" for name in ("batch", *table.schema.names))
     return f"SELECT {columns} FROM parquet.`{not_a_glob.replace('`', '``')}`"

@@ -34,7 +34,7 @@ from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables.folder import MARKER, Folder, layout_at, staged_batch
 from sparkfcm.spark.tables.layouts import BOOKKEEPING, Layout, Table, check_batch_name
 from sparkfcm.spark.tables.locks import Recheck, exclusive
-from sparkfcm.spark.tables.records import Record, as_json, encode_schema
+from sparkfcm.spark.tables.records import BatchRecord, as_json, encode_schema
 from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.store import Store, load_records
 from sparkfcm.spark.tables.stream import Producer, write_stream
@@ -45,7 +45,7 @@ from sparkfcm.spark.tables.swap import swap_in
 class Writer:
     spark: SparkSession
     folder: Folder
-    records: dict[str, Record]
+    records: dict[str, BatchRecord]
     """The batches published so far, by name."""
     _staging: Location
     _recheck: Recheck
@@ -80,7 +80,7 @@ class Writer:
         input_fingerprint: str,
         settings: Mapping[str, Any] | None = None,
         models: Mapping[str, str] | None = None,
-    ) -> Record:
+    ) -> BatchRecord:
         """Replace `batch` in every table with its staged rows, be they none, and record it.
 
         `settings` must be JSON; `models` maps each role to a model's id.
@@ -90,7 +90,7 @@ class Writer:
         layout, content_id = self.folder.layout, uuid.uuid4().hex
         filled = [table for table in layout.tables if table.name != "runs"]
         files = {table.name: self._make_ready(staged, table, batch) for table in filled}
-        record = Record(
+        record = BatchRecord(
             batch=batch,
             content_id=content_id,
             input_fingerprint=input_fingerprint,
@@ -104,7 +104,8 @@ class Writer:
             encoded_schema=encode_schema(layout.main.schema),
         )
         if len(filled) < len(layout.tables):
-            record.files["runs"] = [name := f"part-{content_id}.parquet"]
+            name = f"part-{content_id}.parquet"
+            record.files["runs"] = [name]
             run = staged_batch(self._staging, layout.table("runs"), batch) / name
             run.write_bytes(_parquet(record.as_run()))
         self._commit(record)
@@ -115,7 +116,7 @@ class Writer:
         """Take a batch out of every table, by the same steps that replace one."""
         self._commit(self.records.pop(batch).removal())
 
-    def _commit(self, record: Record) -> None:
+    def _commit(self, record: BatchRecord) -> None:
         self._recheck()
         if not self._marked:
             self._mark()

@@ -10,9 +10,11 @@ from pyspark.sql import functions as F
 from stored import publish, rows_of, stage
 
 from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.spark.storage import Location
 from sparkfcm.spark.tables import locks
+from sparkfcm.spark.tables.folder import layout_at
 from sparkfcm.spark.tables.layouts import DOCS, PAIRS, TABLES, check_batch_name
-from sparkfcm.spark.tables.store import Store, layout_of
+from sparkfcm.spark.tables.store import Store
 from sparkfcm.spark.tables.stream import Rows, Tally
 from sparkfcm.spark.tables.writer import writing
 
@@ -96,7 +98,7 @@ def test_pairs_keep_their_schema_in_an_awkward_path(spark, tmp_path):
     data = pa.table({"hashes": [[1, 2]]}, schema)
     publish(spark, path, PAIRS.with_schema(schema), [Rows("pairs", "2027-01-02", data)])
     store = Store.open(spark, path, DOCS, PAIRS)
-    assert layout_of(spark, path) == store.layout == PAIRS
+    assert layout_at(Location.of(spark, path)) == store.layout == PAIRS
     assert store.schema.equals(schema, check_metadata=True)
     assert store.read().collect() == [("2027-01-02", [1, 2])]
 

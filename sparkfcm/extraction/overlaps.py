@@ -1,0 +1,35 @@
+"""Chooses among found spans that overlap."""
+
+import numpy as np
+
+from sparkfcm.documents.corpus import Spans
+from sparkfcm.features.spans import MAX_LENGTH
+from sparkfcm.primitives.kernel import kernel
+
+
+def resolve_overlaps(spans: Spans, best_first: np.ndarray, *, nests: bool) -> np.ndarray:
+    """Mark each span that clashes with no better one. With `nests`, one may hold another."""
+    kept = np.empty(len(spans.start), np.bool_)
+    kept_lengths = np.zeros(spans.end.max(initial=0), np.int64)
+    _keep_best(spans, best_first, nests, kept_lengths, kept)
+    return kept
+
+
+@kernel
+def _keep_best(
+    spans: Spans, best_first: np.ndarray, nests: bool, kept_lengths: np.ndarray, kept: np.ndarray
+) -> None:
+    """Bit `n` of `kept_lengths[token]` records a kept span of `n + 1` tokens that starts there."""
+    for span in best_first:
+        start, end, clashes = spans.start[span], spans.end[span], False
+        for other in range(max(start - MAX_LENGTH, spans.sentence_start[span]), end):
+            lengths, other_end = kept_lengths[other], other + 1
+            while lengths:
+                if lengths & 1 and other_end > start:
+                    inside = other <= start and end <= other_end
+                    around = start <= other and other_end <= end
+                    clashes |= not (nests and (inside or around))
+                lengths, other_end = lengths >> 1, other_end + 1
+        kept[span] = not clashes
+        if not clashes:
+            kept_lengths[start] |= 1 << (end - start - 1)
