@@ -1,4 +1,4 @@
-"""Makes a large corpus of a small one, without letting a cache profit from the repeats.
+"""Makes a large corpus of a small one, with words that vary as a real one's would.
 
 Each copy keeps its documents' sentences, parses, mentions and labels. Its words are drawn afresh
 from a Zipf distribution over the whole vocabulary of the vectors.

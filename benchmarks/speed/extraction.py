@@ -1,6 +1,6 @@
 """`extract --relations` against a `mapInArrow` stage that reads the documents and does nothing.
 
-The session is warm, and the workers' caches start empty in each run.
+The session is warm, and each run has the workers index the model afresh.
 """
 
 from collections import deque

@@ -1,7 +1,7 @@
 """Finding and classifying mentions on one core, against spaCy's NER component alone.
 
 The words are real and unrepeated, since they decide how many spans are worth scoring. Each of our
-runs starts with an empty cache. We read tags and parses that `ingest` made; spaCy gets tokens
+runs makes a new extractor. We read tags and parses that `ingest` made; spaCy gets tokens
 and sentences, and runs on a sample of the same documents at the better of two batch sizes.
 """
 

@@ -1,6 +1,6 @@
 """Arrow batches to relation rows on one core, over ten million pairs with Zipf-varied words.
 
-Each of our runs starts with an empty cache, and includes validation, pairs, paths, features and
+Each of our runs makes a new extractor, and includes validation, pairs, paths, features and
 the rows. The peers score a sample of the same pairs, with pairs and paths given.
 """
 

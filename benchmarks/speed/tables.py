@@ -67,7 +67,7 @@ def open_table(spark: SparkSession, folder: Path) -> Store:
 
 
 def new_controls() -> Controls:
-    """Settings that change no row but that no worker has seen, so that its cache starts empty."""
+    """Settings that change no row but that no worker has seen, so that it makes a new extractor."""
     return Controls(type_map=((uuid.uuid4().hex, OUTSIDE),), all_pairs=True)
 
 
