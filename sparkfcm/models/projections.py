@@ -183,11 +183,9 @@ def _fold(term: Embedding, group: np.ndarray, matrix: np.ndarray) -> None:
 @inline
 def _expect_words(lexicon: Lexicon, jobs: np.ndarray, job: int, words: np.ndarray) -> None:
     """Jobs jump about in the block, so ask early for one's words and for a nearer one's vectors."""
-    prefetch(words[None, :], 0, jobs[min(job + 12, len(jobs) - 1), START])
+    prefetch(words, jobs[min(job + 12, len(jobs) - 1), START], 0)
     soon = min(job + 4, len(jobs) - 1)
-    for word in words[jobs[soon, START] : jobs[soon, END]]:
-        for column in range(0, lexicon.codes.shape[1], 64):
-            prefetch(lexicon.codes, word, column)
+    embedding.expect_vectors(lexicon, words[jobs[soon, START] : jobs[soon, END]])
 
 
 @kernel

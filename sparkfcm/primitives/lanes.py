@@ -69,7 +69,9 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any
     """Point at `matrix[row, column]`, the first three arguments. Returns (pointer, pointee)."""
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, args[0])
-    index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
+    index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)][
+        : kind.ndim
+    ]
     pointee = ir.VectorType(context.get_data_type(kind.dtype), LANES)
     item = cgutils.get_item_pointer(context, builder, kind, matrix, index)
     return builder.bitcast(item, pointee.as_pointer()), pointee
@@ -105,7 +107,10 @@ def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start to bring `matrix[row, column]` into the cache, without waiting for it."""
+    """Start to bring `matrix[row, column]` into the cache, without waiting for it.
+
+    Any index is safe. For an array of one dimension, `column` is ignored.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pointer = _address(context, builder, signature, args)[0]

@@ -12,7 +12,7 @@ from sparkfcm.models.terms.interaction import Factors
 from sparkfcm.models.terms.table import Table
 from sparkfcm.primitives.hashing import chance, mix, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import LANES, load, splat, store
+from sparkfcm.primitives.lanes import LANES, load, prefetch, splat, store
 from sparkfcm.training.shard import Shard
 
 MASK_BITS = 10
@@ -73,7 +73,8 @@ def score_examples(
 def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) -> float:
     """Learn from some examples, in order, and return the sum of their losses."""
     loss = 0.0
-    for example in order:
+    for step, example in enumerate(order):
+        _expect_examples(machine, shard, order[step:])
         seed = mix(noise.seed, example)
         hidden = NEEDS_FIRST * (chance(seed, -1) < noise.type_dropout)
         hidden |= NEEDS_SECOND * (chance(seed, -2) < noise.type_dropout)
@@ -84,6 +85,32 @@ def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) 
             _update_features(machine, machine.rows[:used], 1 / (1 - noise.dropout))
             _update_bags(machine, shard, example, noise, hidden, moving)
     return loss
+
+
+@inline
+def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None:
+    """Examples come in random order, so fetch ahead: offsets, then entries, then their weights."""
+    if len(coming) <= 6:
+        return
+    far, near, following = coming[6], coming[3], coming[1]
+    for offsets in (shard.feature_offsets, shard.bag_offsets, shard.target_offsets):
+        prefetch(offsets, far, 0)
+    prefetch(shard.weights, far, 0)
+    prefetch(shard.features, shard.feature_offsets[near], 0)
+    prefetch(shard.target_classes, shard.target_offsets[near], 0)
+    prefetch(shard.target_shares, shard.target_offsets[near], 0)
+    prefetch(shard.word_offsets, shard.bag_offsets[near], 0)
+
+    linear_table, factor_table = machine.weights.linear, machine.weights.interaction
+    for i in range(shard.feature_offsets[following], shard.feature_offsets[following + 1]):
+        row = shard.features[i] >> 2
+        prefetch(linear_table.values, row, 0)
+        prefetch(linear_table.accumulators, row, 0)
+        prefetch(factor_table.values, row, 0)
+        prefetch(factor_table.accumulators, row, 0)
+    first, end = shard.bag_offsets[following], shard.bag_offsets[following + 1]
+    words = shard.words[shard.word_offsets[first] : shard.word_offsets[end]]
+    embedding.expect_vectors(machine.lexicon, words)
 
 
 @inline
@@ -105,7 +132,8 @@ def _forward(
     features = shard.features[shard.feature_offsets[example] : shard.feature_offsets[example + 1]]
     for draw, feature in enumerate(features):
         machine.rows[count] = feature >> 2
-        count += (feature & NEEDS & hidden == 0) & (chance(seed, draw) >= noise.dropout)
+        kept = noise.dropout == 0 or chance(seed, draw) >= noise.dropout
+        count += kept & (feature & NEEDS & hidden == 0)
     rows = machine.rows[:count]
     if count:
         linear.forward(weights.linear.values, rows, x, scores, at)
@@ -127,7 +155,7 @@ def _forward(
 @inline
 def _differentiate(machine: Machine, shard: Shard, example: int) -> float:
     """Set `machine.gradient` and return the loss, both times the example's weight."""
-    target, gradient = machine.target, machine.gradient
+    target, gradient, ties = machine.target, machine.gradient, machine.ties
     target[:] = 0
     for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
         target[shard.target_classes[i]] += shard.target_shares[i]
@@ -137,9 +165,7 @@ def _differentiate(machine: Machine, shard: Shard, example: int) -> float:
         loss = losses.softmax(machine.scores, target, gradient)
     for label in range(len(target)):
         gradient[0, label] *= shard.weights[example]
-        machine.mirrored[0, machine.ties.classes[label]] = (
-            machine.ties.strength * gradient[0, label]
-        )
+        machine.mirrored[0, ties.classes[label]] = ties.strength * gradient[0, label]
     return loss * shard.weights[example]
 
 
@@ -156,11 +182,12 @@ def _list_moving_labels(machine: Machine) -> int:
 def _update_features(machine: Machine, rows: np.ndarray, x: float) -> None:
     linear.update(machine.weights.linear, rows, x, machine.gradient)
     interaction.update(machine.weights.interaction, rows, x, machine.factors, machine.gradient)
-    count = 0
-    for row in rows:
-        rows[count] = machine.ties.features[row]
-        count += rows[count] != 0
-    linear.update(machine.weights.linear, rows[:count], x, machine.mirrored)
+    if machine.ties.strength:
+        count = 0
+        for row in rows:
+            rows[count] = machine.ties.features[row]
+            count += rows[count] != 0
+        linear.update(machine.weights.linear, rows[:count], x, machine.mirrored)
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 
 from sparkfcm.models.terms.table import Table, row_rate
 from sparkfcm.primitives.kernel import inline
-from sparkfcm.primitives.lanes import LANES, load, splat, store, total
+from sparkfcm.primitives.lanes import LANES, load, prefetch, splat, store, total
 
 NEGLIGIBLE = 2e-3
 """A label whose gradient is smaller is not worth the update. Soon that is most labels."""
@@ -36,6 +36,15 @@ class Lexicon(NamedTuple):
 @inline
 def _change_of(lexicon: Lexicon, word: int) -> int:
     return lexicon.change_of[word] if len(lexicon.change_of) else 0
+
+
+@inline
+def expect_vectors(lexicon: Lexicon, words: np.ndarray) -> None:
+    """Start to fetch some words' vectors from memory."""
+    for word in words:
+        prefetch(lexicon.scales, word, 0)
+        for column in range(0, lexicon.codes.shape[1], 4 * LANES):
+            prefetch(lexicon.codes, word, column)
 
 
 @inline

@@ -47,20 +47,21 @@ class Wire:
         return documents.select(*self.packed_columns())
 
     def packed_columns(self) -> list[Column]:
-        sizes = [
-            F.coalesce(F.size(_leaf(name, _FIELDS.get(name, [None])[0])), F.lit(_NULL_LIST))
-            for name in self._lists
+        # In SQL, since each step of a Column expression is a call to the JVM.
+        firsts = (_leaf(name, _FIELDS.get(name, [None])[0]) for name in self._lists)
+        sizes = ", ".join(f"coalesce(size({first}), {_NULL_LIST})" for first in firsts)
+        integers = (f"coalesce({_leaf(*leaf)}, array())" for leaf in self._leaves(pa.int32()))
+        joined = (
+            f"array_join({_leaf(*leaf)}, chr({ord(SEPARATOR)}), '')"
+            for leaf in self._leaves(pa.string())
+        )
+        columns = [
+            f"concat(array({sizes}), {', '.join(integers)})",
+            # As bytes, which Python does not decode.
+            *(f"binary({text})" for text in (*self._strings, *joined)),
+            *(f"if(size({name}) > 0, {name}, null)" for name in self._maps),
         ]
-        integers = [
-            F.coalesce(_leaf(*leaf), F.array().cast("array<int>"))
-            for leaf in self._leaves(pa.int32())
-        ]
-        joined = [F.array_join(_leaf(*leaf), SEPARATOR, "") for leaf in self._leaves(pa.string())]
-        # As bytes, which Python does not decode.
-        texts = [column.cast("binary") for column in (*map(F.col, self._strings), *joined)]
-        maps = [F.when(F.size(name) > 0, F.col(name)) for name in self._maps]
-        columns = [F.concat(F.array(*sizes), *integers), *texts, *maps]
-        return [column.alias(f"_{i}") for i, column in enumerate(columns)]
+        return [F.expr(f"{column} AS _{i}") for i, column in enumerate(columns)]
 
     def unpack(self, frame: pd.DataFrame) -> pa.RecordBatch:
         series = (frame[name].to_numpy() for name in frame.columns)
@@ -107,8 +108,8 @@ class Wire:
         return sizes, values
 
 
-def _leaf(name: str, field: str | None) -> Column:
-    return F.col(name) if field is None else F.col(name)[field]
+def _leaf(name: str, field: str | None) -> str:
+    return f"`{name}`" if field is None else f"`{name}`.`{field}`"
 
 
 def _as_strings(values: np.ndarray) -> pa.Array:
