@@ -13,7 +13,8 @@ from typing import Any
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import CHILD, take_turns
 from benchmarks.speed.results import Result, Within
-from benchmarks.speed.tables import BATCH, LARGE, new_controls, open_table, session, varied_table
+from benchmarks.speed.tables import BATCH, LARGE, open_table, session, varied_table
+from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import columns_needed
 from sparkfcm.models.model import Model
 from sparkfcm.spark.stages.extract import worker_extractor
@@ -37,7 +38,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 
 def _stage(documents: Store, model: Model, output: Path, *, pandas: bool) -> Counter[str]:
-    controls, shipped = new_controls(), ship_model(documents.spark, model)
+    controls, shipped = Controls(), ship_model(documents.spark, model)
     columns = columns_needed(model, None, controls)
     wire, frame = Wire(columns), documents.read().select(columns)
 

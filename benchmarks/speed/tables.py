@@ -1,7 +1,6 @@
 """A Spark session, and the documents tables that jobs read."""
 
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,6 @@ from pyspark.sql import SparkSession
 
 from benchmarks.scaling_up import copies_for, varied_copies, without
 from benchmarks.speed.bench import Bench
-from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.models.model import Model
 from sparkfcm.spark.session import get_session
@@ -66,15 +64,10 @@ def open_table(spark: SparkSession, folder: Path) -> Store:
     return Store.open(spark, folder, DOCS)
 
 
-def new_controls() -> Controls:
-    """Settings that change no row but that no worker has seen, so that it makes a new extractor."""
-    return Controls(type_map=((uuid.uuid4().hex, OUTSIDE),), all_pairs=True)
-
-
 def extract(documents: Store, model: Model, output: Path) -> int:
     """Do what `extract --relations` does. Returns the number of pairs."""
     outcome = extract_tables(
-        documents, str(output), model, None, new_controls(), force=True, max_rejected=0
+        documents, str(output), model, None, Controls(), force=True, max_rejected=0
     )
     outcome.raise_failures()
     return sum(record.counts["pairs"] for record in outcome.extracted)

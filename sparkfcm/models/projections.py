@@ -214,9 +214,8 @@ def _project(
 @kernel
 def _add_up(offsets: np.ndarray, projections: Projections, scores: np.ndarray) -> None:
     for c in range(len(scores)):
-        for row in projections.rows[
-            offsets[min(c + 4, len(scores))] : offsets[min(c + 5, len(scores))]
-        ]:
+        soon = min(c + 4, len(scores) - 1)
+        for row in projections.rows[offsets[soon] : offsets[soon + 1]]:
             for column in range(0, scores.shape[1], LANES):
                 prefetch(projections.values, row, column)
         rows = projections.rows[offsets[c] : offsets[c + 1]]

@@ -1,7 +1,7 @@
 """Scores blocks of candidates with a trained model."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,23 +74,14 @@ class Scorer:
         """`arrays` replaces some of the model's own."""
         self.model, self._templates = model, model.recipe.templates
         arrays, classes = {**model.arrays, **(arrays or {})}, len(model.classes)
-        # Copies get the system's large pages, in which a random row is found twice as fast.
-        linear_, interaction_, embedding = (
-            aligned_copy(arrays[name]) for name in ("linear", "interaction", "embedding")
-        )
-        features = build_index(arrays["feature_keys"])
-        factors = make_factors(model.recipe.factors, classes)
-        self._sparse_terms = (
-            features,
-            build_sieve(arrays["feature_keys"]),
-            linear_,
-            interaction_,
-            factors,
-        )
+        # Copies get the system's large pages, in which a random row is found sooner.
+        tables = [aligned_copy(arrays[name]) for name in ("linear", "interaction")]
+        keys, factors = arrays["feature_keys"], make_factors(model.recipe.factors, classes)
+        self._sparse_terms: Any = build_index(keys), build_sieve(keys), *tables, factors
+
+        slots = build_index(arrays["slot_keys"], spare=4)
         lexicon = make_lexicon(model.vectors, arrays["tuned_words"], arrays["tuning"])
-        self._embedding = Embedding(
-            build_index(arrays["slot_keys"], spare=4), embedding, lexicon, classes
-        )
+        self._embedding = Embedding(slots, aligned_copy(arrays["embedding"]), lexicon, classes)
         self._tokens: Tokens | None = None
 
     def score(

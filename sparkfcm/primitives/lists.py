@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from sparkfcm.primitives.kernel import kernel
 
+OUT_OF_RANGE = -(2**30)
+
 
 def lengths_of(lists: pa.Array) -> np.ndarray:
     """Each list's length, with null as empty."""
@@ -34,7 +36,7 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1], dtype=np.int32)
 
 
-def integers(array: pa.Array, null: int = -(2**30)) -> np.ndarray:
+def integers(array: pa.Array, null: int = OUT_OF_RANGE) -> np.ndarray:
     """Copy to int32. By default null becomes a number that fails every range check."""
     filled = array.fill_null(null) if array.null_count else array
     return np.array(filled.to_numpy(), np.int32)

@@ -114,10 +114,8 @@ class Encoder:
         """An example's labels share its target by weight, and it weighs as the heaviest."""
         labels, count = lists.flatten(), len(lists)
         example = owners_of(offsets_of(lengths_of(lists)))
-        classes, weight = (
-            self._classes.number(labels),
-            np.array(labels.field("weight").fill_null(1.0)),
-        )
+        classes = self._classes.number(labels)
+        weight = np.array(labels.field("weight").fill_null(1.0))
         if not np.all(np.isfinite(weight) & (weight >= 0)):
             raise SparkfcmError("a relation's weight is negative or not a number")
         heaviest = np.zeros(count, np.float32)
@@ -131,12 +129,8 @@ class Encoder:
         weight = np.append(weight[real] + 1e-12, np.ones(len(negatives)))
         shares = weight / np.bincount(example, weight, count)[example]
         order = np.argsort(example, kind="stable")
-        return (
-            weights,
-            offsets_of(np.bincount(example, minlength=count)),
-            classes[order],
-            shares[order],
-        )
+        offsets = offsets_of(np.bincount(example, minlength=count))
+        return weights, offsets, classes[order], shares[order]
 
 
 @kernel

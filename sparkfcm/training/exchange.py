@@ -38,13 +38,9 @@ class Exchange:
         # One message for all tables, since each call costs a millisecond.
         parts, size = [], 0
         for table, agreed in zip(self._tables, self._agreed, strict=True):
-            rows, touches = (
-                np.flatnonzero(touches[: len(table.values)]),
-                touches[len(table.values) :],
-            )
-            changes = self._buffer[size : size + len(rows) * _width(table)].reshape(
-                -1, _width(table)
-            )
+            count, width = len(table.values), _width(table)
+            rows, touches = np.flatnonzero(touches[:count]), touches[count:]
+            changes = self._buffer[size : size + len(rows) * width].reshape(-1, width)
             _take_changes(table, agreed, rows, changes)
             parts.append((table, agreed, rows, changes))
             size += changes.size

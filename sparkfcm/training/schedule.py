@@ -98,11 +98,8 @@ class Schedule:
             progress.best_epoch = progress.epoch
             self.best = {name: array.copy() for name, array in learner.averaged.items()}
             if fit is not None:
-                progress.merit, progress.dev_f1, progress.calibration = (
-                    _merit(fit),
-                    fit.f1,
-                    fit.calibration,
-                )
+                progress.merit, progress.dev_f1 = _merit(fit), fit.f1
+                progress.calibration = fit.calibration
         self._finish(learner, started, epoch=progress.epoch, loss=loss, dev_f1=fit and fit.f1)
 
     def _refit_epoch(self, learner: Learner) -> None:

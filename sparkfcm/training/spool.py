@@ -31,7 +31,7 @@ class Spool:
         self._path.unlink(missing_ok=True)
 
 
-def in_blocks(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
+def regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
     """Regroup a stream so that each batch but the last has exactly `rows` rows."""
     waiting: list[pa.RecordBatch] = []
     room = rows

@@ -13,7 +13,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
 from sparkfcm.models.conjunction import NO_KEY
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.recipe import Recipe
+from sparkfcm.models.recipe import RELATIONS, Recipe
 from sparkfcm.primitives.index import KEY, ROW
 from sparkfcm.primitives.lanes import padded
 from sparkfcm.training.collective import Collective
@@ -22,6 +22,8 @@ from sparkfcm.training.encoding import Expander, Vocabulary
 from sparkfcm.training.split import DEV
 
 _ALWAYS_KEPT = 64
+"""So many of the commonest slots get weights, however little data there is."""
+
 MAX_CLASSES = 1_000
 TABLE_BYTES = 48 * 2**20
 """The most that one table of weights may take. The rarest keys go without."""
@@ -62,7 +64,7 @@ class Survey:
         if not seen:
             what = (
                 "no relation between two mentions of a sentence"
-                if kind == "relations"
+                if kind == RELATIONS
                 else "no typed mention"
             )
             raise SparkfcmError(f"there are no labels to train on: the documents have {what}")
@@ -80,7 +82,7 @@ class Survey:
         width = max(padded(classes), padded(classes * recipe.factors) // 2)
         features = self._features.over_all_ranks(self._collective, floats // width)
         slots = self._slots.over_all_ranks(
-            self._collective, max(floats // (classes * dimensions), 64)
+            self._collective, max(floats // (classes * dimensions), _ALWAYS_KEPT)
         )
         words = self._words.over_all_ranks(self._collective, floats // dimensions)
         common = (slots[:, ROW] >= recipe.min_slot_count) | (np.arange(len(slots)) < _ALWAYS_KEPT)

@@ -19,7 +19,7 @@ from sparkfcm.training.learner import Learner
 from sparkfcm.training.schedule import Schedule
 from sparkfcm.training.shard import Shard, join_on_disk
 from sparkfcm.training.split import choose_split
-from sparkfcm.training.spool import Spool, in_blocks
+from sparkfcm.training.spool import Spool, regrouped
 from sparkfcm.training.survey import Survey
 from sparkfcm.vectors.table import Vectors
 
@@ -63,7 +63,7 @@ def prepare(
     expander = Expander(recipe.templates, types, vectors)
     survey, spool = Survey(recipe, expander, rank.collective), Spool(rank.scratch / "examples")
     # Blocks of one size make the result independent of how the input was batched.
-    for batch in spool.keep(in_blocks(_labelled(examples), _BLOCK)):
+    for batch in spool.keep(regrouped(_labelled(examples), _BLOCK)):
         survey.add(batch)
     classes = survey.classes()
     vocabulary = survey.vocabulary(len(classes), vectors.codes.shape[1])

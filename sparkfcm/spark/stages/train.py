@@ -18,7 +18,7 @@ from pyspark.sql import functions as F
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import has_horovod
 from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.models.recipe import label_column
 from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
 from sparkfcm.spark.barrier.checkpoints import checkpoint_folder
 from sparkfcm.spark.barrier.slots import allocates_dynamically, is_local
@@ -148,7 +148,7 @@ def _in_domains(frame: DataFrame, domains: Sequence[str]) -> DataFrame:
 
 
 def _labelled(documents: DataFrame, kind: str) -> DataFrame:
-    return documents.where(F.isnotnull("relations" if kind == RELATIONS else "mentions"))
+    return documents.where(F.isnotnull(label_column(kind)))
 
 
 def _inputs(data: Data, task: Task) -> DataFrame:

@@ -17,7 +17,7 @@ from pyspark.sql import functions as F
 
 from sparkfcm.documents.schema import DOCUMENTS, SEPARATOR
 from sparkfcm.errors import DocumentError
-from sparkfcm.primitives.lists import lengths_of, offsets_of, ranges
+from sparkfcm.primitives.lists import OUT_OF_RANGE, lengths_of, offsets_of, ranges
 
 _FIELDS = {
     "sentences": ("start", "end", "token_end"),
@@ -26,7 +26,6 @@ _FIELDS = {
 """The fields of each list of structs that extraction reads."""
 
 _NULL_LIST = -1
-_NULL_INTEGER = -(2**30)
 
 
 class Wire:
@@ -97,7 +96,7 @@ class Wire:
         """Each row holds the size of every list, and then the values of the lists of integers."""
         flat = np.concatenate(rows)
         if flat.dtype != np.int32:  # pandas has made floats of a list with a null
-            flat = np.nan_to_num(flat.astype(float), nan=_NULL_INTEGER).astype(np.int32)
+            flat = np.nan_to_num(flat.astype(float), nan=OUT_OF_RANGE).astype(np.int32)
         starts = offsets_of(np.fromiter(map(len, rows), np.int32, len(rows)))[:-1]
         sizes = {name: flat[starts + i] for i, name in enumerate(self._lists)}
         starts, values = starts + len(sizes), {}
