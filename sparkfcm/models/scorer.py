@@ -1,7 +1,7 @@
 """Scores blocks of candidates with a trained model."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,9 +75,9 @@ class Scorer:
         self.model, self._templates = model, model.recipe.templates
         arrays, classes = {**model.arrays, **(arrays or {})}, len(model.classes)
         # Copies get the system's large pages, in which a random row is found sooner.
-        tables = [aligned_copy(arrays[name]) for name in ("linear", "interaction")]
+        weights, interactions = aligned_copy(arrays["linear"]), aligned_copy(arrays["interaction"])
         keys, factors = arrays["feature_keys"], make_factors(model.recipe.factors, classes)
-        self._sparse_terms: Any = build_index(keys), build_sieve(keys), *tables, factors
+        self._sparse_terms = build_index(keys), build_sieve(keys), weights, interactions, factors
 
         slots = build_index(arrays["slot_keys"], spare=4)
         lexicon = make_lexicon(model.vectors, arrays["tuned_words"], arrays["tuning"])
