@@ -94,11 +94,13 @@ class Schedule:
         progress.epoch += 1
         loss = _finite(learner.run_epoch(progress.epoch, self._split.train))
         fit = self._assess(learner) if self.dev_examples else None
-        if fit is None or _merit(fit) > progress.merit:
+        # Rank 0 decides, as different processors might round a close call differently.
+        merit = float(self._collective.allgather(np.array([_merit(fit)]))[0]) if fit else math.inf
+        if fit is None or merit > progress.merit:
             progress.best_epoch = progress.epoch
             self.best = {name: array.copy() for name, array in learner.averaged.items()}
             if fit is not None:
-                progress.merit, progress.dev_f1 = _merit(fit), fit.f1
+                progress.merit, progress.dev_f1 = merit, fit.f1
                 progress.calibration = fit.calibration
         self._finish(learner, started, epoch=progress.epoch, loss=loss, dev_f1=fit and fit.f1)
 

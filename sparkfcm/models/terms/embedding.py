@@ -57,12 +57,10 @@ def sum_vectors(lexicon: Lexicon, words: np.ndarray, sums: np.ndarray, at: int) 
         a, b, c, d = words[i], words[i + 1], words[i + 2], words[i + 3]
         wa, wb, wc, wd = splat(scales[a]), splat(scales[b]), splat(scales[c]), splat(scales[d])
         for column in range(0, sums.shape[1], LANES):
-            summed = (
-                load(sums, at, column) + wa * load(codes, a, column) + wb * load(codes, b, column)
-            )
-            store(
-                sums, at, column, summed + wc * load(codes, c, column) + wd * load(codes, d, column)
-            )
+            summed = load(sums, at, column) + wa * load(codes, a, column)
+            summed += wb * load(codes, b, column)
+            summed += wc * load(codes, c, column)
+            store(sums, at, column, summed + wd * load(codes, d, column))
     for word in words[fours:]:
         scale = splat(scales[word])
         for column in range(0, sums.shape[1], LANES):
