@@ -25,10 +25,12 @@ from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.plan import Request
 
 _CLOSE = 0.005
+_RATES = {"rate": 0.2, "factor_rate": 0.1, "l2": 0.001, "dropout": 0.0}
+"""Those of `conf/fm-conll2003.toml`: chosen on dev data, as MLlib's step size was."""
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
-    recipe = make_recipe(ENTITIES, features="paper", unseen=True)
+    recipe = make_recipe(ENTITIES, features="paper", unseen=True, **_RATES)
     splits = {split: bench.documents("conll", split) for split in ("train", "dev")}
     encoded = Encoded.alone(recipe, splits["train"], scratch, splits["dev"])
     tables = [stored(bench, f"conll-{name}", split.to_batches()) for name, split in splits.items()]

@@ -41,7 +41,8 @@ def watching_memory(*, own_growth: bool = False) -> Iterator[Peaks]:
     def sample(processes: Sequence[psutil.Process]) -> None:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
-                role = DRIVER if process is own else JVM if process.name() == "java" else CHILD
+                is_java = process.exe().endswith("java")  # a fork of it has another name
+                role = DRIVER if process is own else JVM if is_java else CHILD
                 peaks[role] = max(peaks[role], held_mb(process) - before.get(role, 0))
 
     def watch() -> None:

@@ -67,7 +67,7 @@ def open_table(spark: SparkSession, folder: Path) -> Store:
 def extract(documents: Store, model: Model, output: Path) -> int:
     """Do what `extract --relations` does. Returns the number of pairs."""
     outcome = extract_tables(
-        documents, str(output), model, None, Controls(), force=True, max_rejected=0
+        documents, str(output), model, None, Controls(all_pairs=True), force=True, max_rejected=0
     )
     outcome.raise_failures()
     return sum(record.counts["pairs"] for record in outcome.extracted)
