@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from sparkfcm.commands.console.fit import add_fit_options, fit_controls
 from sparkfcm.commands.console.inputs import add_batch_option, optional_model
-from sparkfcm.commands.console.numbers import ranged, share
+from sparkfcm.commands.console.numbers import ranged
+from sparkfcm.commands.console.rejections import add_max_rejected
 from sparkfcm.errors import UsageError
-from sparkfcm.formats.options import MAX_REJECTED
 
 if TYPE_CHECKING:
     from sparkfcm.extraction.controls import Controls
@@ -32,13 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--refresh", action="store_true", help="redo batches made with other models or settings")
     add("--force", action="store_true", help="redo even the batches that are up to date")
     add("--prune", action="store_true", help="remove the batches whose documents are gone")
-    add(
-        "--max-rejected",
-        type=share,
-        default=MAX_REJECTED,
-        metavar="SHARE",
-        help="fail a batch if more of its documents than this are unusable (default: %(default)s)",
-    )
+    add_max_rejected(add)
     add("--json", action="store_true", help="print the summary as JSON")
 
     add = parser.add_argument_group("which relations to keep").add_argument

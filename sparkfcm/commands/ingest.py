@@ -12,9 +12,9 @@ import json
 from dataclasses import fields
 from typing import Any
 
-from sparkfcm.commands.console.numbers import share
+from sparkfcm.commands.console.rejections import add_max_rejected
 from sparkfcm.commands.console.table import print_table
-from sparkfcm.formats.options import FORMAT_NAMES, MAX_REJECTED, NO_RELATION, IngestOptions
+from sparkfcm.formats.options import FORMAT_NAMES, NO_RELATION, IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
 
 _COUNTS = (
@@ -36,14 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", required=True, metavar="DOCS", help="the documents table")
     add("--batch", default="default", metavar="NAME", help="default: %(default)s")
     add("--replace", action="store_true", help="replace the batch even if its inputs were others")
-    add(
-        "--max-rejected",
-        type=share,
-        default=MAX_REJECTED,
-        metavar="SHARE",
-        help="fail if more of the documents than this are bad, as in 5%% or 0.05 "
-        "(default: %(default)s)",
-    )
+    add_max_rejected(add)
     add("--json", action="store_true", help="print the summary as JSON")
 
     add = parser.add_argument_group("reading").add_argument
