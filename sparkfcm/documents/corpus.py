@@ -1,6 +1,6 @@
 """A batch of documents as flat arrays, in which every index counts from the batch's start."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,18 +12,21 @@ import pyarrow.compute as pc
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.documents.spelling import Spelling, spell
 from sparkfcm.documents.trees import measure_depths
+from sparkfcm.primitives.distinct import distinct_strings
 from sparkfcm.primitives.hashing import hash_runs, hash_strings
-from sparkfcm.primitives.lists import integers, lengths_of, offsets_of, owners_of, pack
+from sparkfcm.primitives.lists import (
+    gather,
+    integers,
+    join,
+    lengths_of,
+    offsets_of,
+    owners_of,
+    pack,
+)
 from sparkfcm.primitives.strings import Texts
 from sparkfcm.vectors.identity import identify, identify_in_any_case
 
-_ENCODERS = {
-    "lemmas": identify_in_any_case,
-    "pos": hash_strings,
-    "deps": hash_strings,
-    "ner": hash_strings,
-}
-LAYERS = (*_ENCODERS, "heads")
+LAYERS = ("lemmas", "pos", "deps", "ner", "heads")
 """The columns that a document may lack."""
 
 SPELLING = "spelling"
@@ -57,15 +60,14 @@ class Spans(NamedTuple):
     level: np.ndarray  # a hash, or 0
 
     def take(self, chosen: np.ndarray | slice) -> "Spans":
-        return Spans(*(field[chosen] for field in self))
+        """Choose by a slice, a mask or positions."""
+        if isinstance(chosen, slice) or chosen.dtype != np.int32:
+            return Spans(*(field[chosen] for field in self))
+        return Spans(*(gather(field, chosen) for field in self))
 
     def keys(self) -> np.ndarray:
         """One number per span, in text order."""
         return pack(self.start, self.end)
-
-
-def join_spans(parts: Sequence[Spans]) -> Spans:
-    return Spans(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Mentions:
     def joined(self, other: "Mentions") -> "Mentions":
         """This set followed by the other."""
         return Mentions(
-            join_spans([self.spans, other.spans]),
+            join([self.spans, other.spans]),
             np.append(self.sentence, other.sentence),
             np.append(self.start, other.start),
             np.append(self.end, other.end),
@@ -150,40 +152,33 @@ class Corpus:
     def tokens(self) -> Tokens:
         count = len(self.words.values)
         absent = np.zeros(count, np.int64)
-        distinct = self.words.values.fill_null("").dictionary_encode()
-        word_of_token = distinct.indices.to_numpy().astype(np.intp)
+        numbers, words = distinct_strings(self.words.values)
         spelling = Spelling(*[absent] * len(Spelling._fields))
         if SPELLING in self.layers:
-            spelling = Spelling(*(field[word_of_token] for field in spell(distinct.dictionary)))
-        lemma, pos, dep, ner_tag = (
-            encode(self.batch[name].flatten()) if name in self.layers else absent
-            for name, encode in _ENCODERS.items()
-        )
-        ner = hash_strings(self.ner_types) if "ner" in self.layers else absent
+            spelling = Spelling(*(gather(field, numbers) for field in spell(words)))
+
+        def layer(name: str, encode: Callable[[pa.Array], np.ndarray] = hash_strings) -> np.ndarray:
+            return encode(self.batch[name].flatten()) if name in self.layers else absent
+
         head = np.full(count, ROOT, np.int32)
         if "heads" in self.layers:
             head = integers(self.batch["heads"].flatten())
-            head = np.where(head == ROOT, head, head + self.words.offsets[self.words.document])
+            head += gather(self.words.offsets, self.words.document) * (head != ROOT)
         depth = measure_depths(head, self.sentence_bounds)
-        words = identify(distinct.dictionary)
+        identities = identify(words)
         return Tokens(
-            word=words[word_of_token],
-            lemma=lemma,
-            pos=pos,
-            dep=dep,
-            ner=ner,
-            ner_tag=ner_tag,
+            word=gather(identities, numbers),
+            lemma=layer("lemmas", _identify_lemmas),
+            pos=layer("pos"),
+            dep=layer("deps"),
+            ner=layer("ner", _hash_ner_types),
+            ner_tag=layer("ner"),
             head=head,
             depth=depth,
             spelling=spelling,
-            word_number=word_of_token.astype(np.int32),
-            distinct_words=words,
+            word_number=numbers,
+            distinct_words=identities,
         )
-
-    @cached_property
-    def ner_types(self) -> pa.Array:
-        """Each token's NER tag without its prefix; empty outside a name."""
-        return pc.utf8_slice_codeunits(self.batch["ner"].flatten(), 2)
 
     @cached_property
     def listed(self) -> Nested:
@@ -222,6 +217,21 @@ class Corpus:
     def sentence_index(self, sentence: np.ndarray) -> np.ndarray:
         """Number sentences from the start of their own document."""
         return sentence - self.sentences.offsets[self.sentences.document[sentence]]
+
+
+def ner_types(tags: pa.Array) -> pa.Array:
+    """Each NER tag without its prefix; empty outside a name."""
+    return pc.utf8_slice_codeunits(tags, 2)
+
+
+def _hash_ner_types(tags: pa.Array) -> np.ndarray:
+    numbers, distinct = distinct_strings(tags)
+    return gather(hash_strings(ner_types(distinct)), numbers)
+
+
+def _identify_lemmas(lemmas: pa.Array) -> np.ndarray:
+    numbers, distinct = distinct_strings(lemmas)
+    return gather(identify_in_any_case(distinct), numbers)
 
 
 def columns_for(layers: Collection[str], *, offsets: bool) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.models.labels import NOTHING
+from sparkfcm.models.margins import margins_of
 from sparkfcm.models.probabilities import Calibration, guess
 from sparkfcm.primitives.kernel import kernel
 
@@ -32,7 +33,11 @@ class Fit(NamedTuple):
 
 def calibrate(held_out: HeldOut) -> Fit:
     sharpness, bias, loss = _fit_probabilities(held_out)
-    guesses = guess(held_out.scores, held_out.classes, Calibration(sharpness, bias))
+    guesses = guess(
+        margins_of(held_out.scores, held_out.classes),
+        held_out.classes,
+        Calibration(sharpness, bias),
+    )
     right = np.zeros(len(guesses.label), np.bool_)
     hits = guesses.label[held_out.gold_examples] == held_out.gold_classes
     right[held_out.gold_examples[hits]] = True

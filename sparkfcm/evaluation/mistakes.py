@@ -7,7 +7,7 @@ import numpy as np
 
 from sparkfcm.documents.corpus import Corpus, Spans
 from sparkfcm.evaluation.counts import Candidates, Gold, judge
-from sparkfcm.models.labels import NOTHING, UNSEEN, Classes
+from sparkfcm.models.labels import UNSEEN, Classes
 from sparkfcm.models.scorer import Scored
 from sparkfcm.models.shares import word_shares
 
@@ -70,7 +70,7 @@ def find_mistakes(corpus: Corpus, trial: Trial, classes: Classes, count: int) ->
             if classes.reversed[label]:
                 ends.reverse()
             words = _words(corpus, ends, scored, row, label)
-            margin = float(scored.scores[row, label] - scored.scores[row, NOTHING])
+            margin = float(scored.margins[row, label - 1])
             yield Mistake(
                 float(confidence[c]),
                 corpus.batch["doc_id"][corpus.words.document[ends[0].head]].as_py(),

@@ -75,7 +75,7 @@ def _leaders(scorer: Scorer, words: list[str], probe: Probe) -> dict[str, tuple[
 
 
 def _try_words(scorer: Scorer, words: list[str], probe: Probe) -> np.ndarray:
-    """The scores, (words, classes), of a document with one sentence for each word."""
+    """The margins, (words, classes), of a document with one sentence for each word."""
     model, length = scorer.model, len(probe.heads)
     starts = length * np.arange(len(words), dtype=np.int32)[:, None]
     blanks = pa.repeat("", length * len(words))
@@ -92,5 +92,5 @@ def _try_words(scorer: Scorer, words: list[str], probe: Probe) -> np.ndarray:
     mentions = corpus.new_mentions(corpus.spans(at, at + 1, at), pa.nulls(len(at), pa.string()))
     is_pair = model.recipe.kind == RELATIONS
     blocks = pair_blocks(corpus.tokens, mentions) if is_pair else in_blocks(mentions.spans)
-    scores = [scorer.score(corpus.tokens, block).scores for block in blocks]
-    return np.concatenate(scores)[:, : len(model.classes)]
+    margins = np.concatenate([scorer.score(corpus.tokens, block).margins for block in blocks])
+    return np.pad(margins[:, : len(model.classes) - 1], [(0, 0), (1, 0)])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Corpus, Mentions, join_spans
+from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.evaluation.counts import (
     NOTE,
@@ -22,7 +22,7 @@ from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import GoldRelations, entity_labels
 from sparkfcm.features.spans import in_blocks
 from sparkfcm.models.probabilities import Guesses, join_guesses
-from sparkfcm.primitives.lists import booleans, pack, unpack
+from sparkfcm.primitives.lists import booleans, join, pack, unpack
 
 
 def try_relations(corpus: Corpus, linker: Linker, mentions: Mentions) -> tuple[Counts, Trial]:
@@ -98,7 +98,7 @@ def try_entities(
 
     # The entities that were no candidates are the worst misses, so they join the trial.
     unfound = entities.spans.take(lost[np.unique(gold.keys[lost], return_index=True)[1]])
-    spans = join_spans([mentions.spans, unfound])
+    spans = join([mentions.spans, unfound])
     everything = Candidates(
         spans.keys(),
         domains.take(corpus.words.document[spans.head]),

@@ -91,9 +91,9 @@ class Extractor:
     def _count_words(self, corpus: Corpus) -> dict[str, int]:
         tokens = corpus.tokens
         counts = {"documents": len(corpus), "sentences": len(corpus.sentences.values)}
-        if with_vectors := [model for model in self._models if model.recipe.needs_vectors]:
-            unknown = with_vectors[0].vectors.rows_of(tokens.distinct_words) == 0
-            counts["no_vector"] = int(np.count_nonzero(unknown[tokens.word_number]))
+        parts = (part for part in (self.linker, self.tagger) if part)
+        if with_vectors := [part.scorer for part in parts if part.model.recipe.needs_vectors]:
+            counts["no_vector"] = with_vectors[0].count_unknown(tokens)
         return counts | {"words": len(tokens.word)}
 
 

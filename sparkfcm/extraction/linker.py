@@ -8,20 +8,22 @@ from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.features.examples import describe_arguments
 from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.features.pairs import Pairs, pair_blocks
-from sparkfcm.models.conjunction import Types
+from sparkfcm.models.conjunction import NEEDS, Types
 from sparkfcm.models.model import Model
 from sparkfcm.models.scorer import Scored, Scorer
 from sparkfcm.models.shares import word_shares
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lists import offsets_of
+from sparkfcm.primitives.lists import gather, offsets_of
 
 
 class Linker:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._scorer = Scorer(model)
+        self.scorer = Scorer(model)
         self._known_types = [symbol(name) for name in model.manifest["mention_types"]]
+        keys = model.arrays["feature_keys"], model.arrays["slot_keys"]
+        self._is_typed = any((some & NEEDS).any() for some in keys)
 
     def score(self, corpus: Corpus, mentions: Mentions) -> Iterator[tuple[Pairs, Scored]]:
         """Yield blocks of pairs. Be done with each before taking the next."""
@@ -29,8 +31,9 @@ class Linker:
         if self.model.recipe.types in (GIVEN, ENTITIES):
             types *= np.isin(types, self._known_types)  # the same scores, for less work
         for pairs in pair_blocks(corpus.tokens, mentions, self.model.recipe.max_between):
-            pair_types = Types(types[pairs.first_mention], types[pairs.second_mention])
-            yield pairs, self._scorer.score(corpus.tokens, pairs, pair_types)
+            ends = pairs.first_mention, pairs.second_mention
+            pair_types = Types(*(gather(types, end) for end in ends)) if self._is_typed else None
+            yield pairs, self.scorer.score(corpus.tokens, pairs, pair_types)
 
 
 def sentence_shares(

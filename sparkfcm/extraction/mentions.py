@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.documents.corpus import Corpus, Mentions, ner_types
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.spans import find_heads
@@ -54,10 +54,11 @@ def gather_mentions(corpus: Corpus, tagger: Tagger | None, *, from_ner: bool = F
 def ner_mentions(corpus: Corpus, searched: np.ndarray) -> Mentions:
     """The spans of the NER layer, in the documents marked in `searched`."""
     kind = np.append(corpus.tokens.ner * searched[corpus.words.document], 0)
-    goes_on = np.append(booleans(pc.starts_with(corpus.batch["ner"].flatten(), "I")), False)
+    tags = corpus.batch["ner"].flatten()
+    goes_on = np.append(booleans(pc.starts_with(tags, "I")), False)
     goes_on[1:] &= kind[1:] == kind[:-1]
     goes_on[corpus.sentence_bounds] = False
     start = np.flatnonzero((kind != 0) & ~goes_on).astype(np.int32)
     end = np.flatnonzero((kind[:-1] != 0) & ~goes_on[1:]).astype(np.int32) + 1
     spans = corpus.spans(start, end, find_heads(corpus.tokens, start, end))
-    return corpus.new_mentions(spans, corpus.ner_types.take(start))
+    return corpus.new_mentions(spans, ner_types(tags.take(start)))

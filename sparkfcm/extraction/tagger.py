@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Corpus, Mentions, Spans, join_spans
+from sparkfcm.documents.corpus import Corpus, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.extraction.overlaps import resolve_overlaps
 from sparkfcm.features.spans import candidate_blocks, in_blocks
@@ -13,6 +13,7 @@ from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
 from sparkfcm.models.probabilities import Guesses, guess, join_guesses
 from sparkfcm.models.scorer import Scored, Scorer
+from sparkfcm.primitives.lists import join
 
 BEFORE_REFIT = "before_refit."
 """Starts the names of the weights that had not yet seen the held-out documents."""
@@ -35,20 +36,20 @@ class Tagger:
             for name, array in model.arrays.items()
             if before_refit and name.startswith(BEFORE_REFIT)
         }
-        self._scorer = Scorer(model, earlier)
+        self.scorer = Scorer(model, earlier)
         self._names = pa.array([name or OUTSIDE for name in model.classes.names])
 
     def score(self, corpus: Corpus, spans: Spans) -> Scored:
         """Score a block of spans as `find` would."""
-        return self._scorer.score(corpus.tokens, spans)
+        return self.scorer.score(corpus.tokens, spans)
 
     def classify(self, corpus: Corpus, spans: Spans) -> Classified:
         """Classify given spans."""
         calibration = self.model.calibration
         if not self.model.manifest["listed_candidates"]:
             calibration = calibration._replace(bias=calibration.bias + _GIVEN_MENTION)
-        scores = (self._scorer.score(corpus.tokens, block).scores for block in in_blocks(spans))
-        guesses = join_guesses([guess(block, len(self._names), calibration) for block in scores])
+        margins = (self.scorer.score(corpus.tokens, block).margins for block in in_blocks(spans))
+        guesses = join_guesses([guess(block, len(self._names), calibration) for block in margins])
         if self.model.manifest["listed_candidates"]:
             return Classified(guesses, guesses.probability >= calibration.threshold)
         return Classified(guesses, guesses.nothing < 0.5)
@@ -63,11 +64,11 @@ class Tagger:
         floor = self.model.calibration.threshold if floor is None else floor
         spans, guessed = [corpus.spans(*np.zeros((3, 0), np.int32))], []
         for block in candidate_blocks(corpus, self.model.finder, searched):
-            guesses = self._scorer.score(corpus.tokens, block).guesses
+            guesses = self.scorer.score(corpus.tokens, block).guesses
             likely = np.flatnonzero(1 - guesses.nothing >= floor)
             spans.append(block.take(likely))
             guessed.append(guesses.take(likely))
-        found, guesses = join_spans(spans), join_guesses(guessed)
+        found, guesses = join(spans), join_guesses(guessed)
         best_first = np.argsort(guesses.nothing, kind="stable")
         kept = resolve_overlaps(found, best_first, nests=self.model.finder.nests)
         guesses = guesses.take(kept)

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.primitives.hashing import mix, top_bits
-from sparkfcm.primitives.kernel import inline
+from sparkfcm.primitives.kernel import inline, kernel
+from sparkfcm.primitives.lists import gather, offsets_by
 
 if TYPE_CHECKING:
     import scipy.sparse
@@ -20,19 +21,34 @@ WORD_COLUMN = pa.list_(pa.struct([("role", pa.int32()), ("word", pa.int64())]))
 
 
 class Column(NamedTuple):
-    """Candidate `c` has the entries from `offsets[c]` to `offsets[c + 1]`."""
+    """One template's entries for a block of candidates, in the candidates' order."""
 
-    offsets: np.ndarray
+    owners: np.ndarray  # the candidate that each entry belongs to
     features: np.ndarray  # hashes: a word's role, or a sparse feature
     tokens: np.ndarray  # the token that each entry is about, or NO_TOKEN
+
+    def bags(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The offsets, owners and roles of the runs of a candidate's words that share a role."""
+        offsets = np.empty(len(self.owners) + 1, np.int32)
+        offsets = offsets[: _find_runs(self, offsets) + 1]
+        return offsets, gather(self.owners, offsets[:-1]), gather(self.features, offsets[:-1])
+
+
+@kernel
+def _find_runs(column: Column, offsets: np.ndarray) -> int:
+    count, owner, role = 0, -1, 0
+    for i in range(len(column.owners)):
+        offsets[count] = i
+        count += (column.owners[i] != owner) | (column.features[i] != role)
+        owner, role = column.owners[i], column.features[i]
+    offsets[count] = len(column.owners)
+    return count
 
 
 class Output(NamedTuple):
     """A column being written. `size[0]` goes on counting when there is no more room."""
 
-    offsets: np.ndarray
-    features: np.ndarray
-    tokens: np.ndarray
+    entries: np.ndarray  # a row for each field of a `Column`
     size: np.ndarray
 
 
@@ -60,18 +76,21 @@ def emit_for(
     The side is the feature's lowest bit, by which training ties it to its mirror image.
     """
     position = out.size[0]
-    if position < len(out.features):
-        out.features[position] = top_bits(mix(name, a, b, c), FEATURE_BITS - 1) << 1 | side
-        out.tokens[position] = token
-    out.size[0] = out.offsets[candidate + 1] = position + 1
+    if position < out.entries.shape[1]:
+        out.entries[0, position] = candidate
+        out.entries[1, position] = top_bits(mix(name, a, b, c), FEATURE_BITS - 1) << 1 | side
+        out.entries[2, position] = token
+    out.size[0] = position + np.uint32(1)
 
 
-def to_arrow(column: Column, words: np.ndarray | None = None) -> pa.Array:
+def to_arrow(column: Column, candidates: int, words: np.ndarray | None = None) -> pa.Array:
     """Make a SPARSE_COLUMN or, given each token's word identity, a WORD_COLUMN."""
     values = pa.array(column.features)
     if words is not None:
-        values = pa.StructArray.from_arrays([values, words[column.tokens]], ["role", "word"])
-    return pa.ListArray.from_arrays(column.offsets, values)
+        values = pa.StructArray.from_arrays(
+            [values, gather(words, column.tokens)], ["role", "word"]
+        )
+    return pa.ListArray.from_arrays(offsets_by(column.owners, candidates), values)
 
 
 def as_matrix(column: pa.Array) -> "scipy.sparse.csr_array":

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sparkfcm.documents.corpus import Corpus, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.features.columns import SPARSE_COLUMN, WORD_COLUMN, to_arrow
-from sparkfcm.features.featurizer import featurize
+from sparkfcm.features.featurizer import count_candidates, featurize
 from sparkfcm.features.gold import LABELS, GoldRelations
 from sparkfcm.features.pairs import Pairs, pair_blocks
 from sparkfcm.features.templates.table import WORDS, Template
@@ -96,8 +96,8 @@ def _places(corpus: Corpus, sentence: np.ndarray) -> list[pa.Array]:
 def _features(
     corpus: Corpus, templates: Sequence[Template], candidates: Pairs | Spans
 ) -> list[pa.Array]:
-    columns = featurize(templates, corpus.tokens, candidates)
+    tokens, count = corpus.tokens, count_candidates(candidates)
     return [
-        to_arrow(column, corpus.tokens.word if template.emits == WORDS else None)
-        for template, column in zip(templates, columns, strict=True)
+        to_arrow(featurize(t, tokens, candidates), count, tokens.word if t.emits == WORDS else None)
+        for t in templates
     ]

@@ -9,9 +9,10 @@ from sparkfcm.documents.corpus import Mentions, Spans, Tokens
 from sparkfcm.features.lists import Lists, find_lists
 from sparkfcm.features.paths import Paths, find_paths
 from sparkfcm.primitives.kernel import kernel
+from sparkfcm.primitives.lists import gather
 
-BLOCK_PAIRS = 12_288
-BLOCK_TOKENS = 64 * BLOCK_PAIRS
+BLOCK_PAIRS = 24_576
+BLOCK_TOKENS = 48 * BLOCK_PAIRS
 """A pair's features grow with its sentence, so long sentences make smaller blocks."""
 
 
@@ -39,7 +40,7 @@ def pair_blocks(
         count = _next_pairs(spans, reach, cursor, first, second)
         if count == 0:
             return
-        first, second = order[first[:count]], order[second[:count]]
+        first, second = gather(order, first[:count]), gather(order, second[:count])
         one, other = mentions.spans.take(first), mentions.spans.take(second)
         yield Pairs(one, other, first, second, find_paths(tokens, one.head, other.head), lists)
 

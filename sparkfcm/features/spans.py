@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import SPELLING, Corpus, Spans, Tokens, join_spans
+from sparkfcm.documents.corpus import SPELLING, Corpus, Spans, Tokens
 from sparkfcm.documents.spelling import DIGIT, LOWER, UPPER
 from sparkfcm.primitives.hashing import mix, symbol, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
+from sparkfcm.primitives.lists import join
 
 LAYERS = frozenset({"pos", "heads", SPELLING})
 MAX_LENGTH = 32
@@ -77,7 +78,7 @@ def candidate_blocks(
         if also is not None:
             first, limit = bounds[sentences[0]], bounds[sentences[done - 1] + 1]
             here = (also.head >= first) & (also.head < limit)
-            block = join_spans([block, also.take(here)])
+            block = join([block, also.take(here)])
             block = block.take(np.unique(block.keys(), return_index=True)[1])
         yield block
         sentences = sentences[done:]

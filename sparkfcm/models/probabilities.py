@@ -5,9 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.models.labels import NOTHING
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lanes import LANES, exponential, load, splat, total
+from sparkfcm.primitives.lanes import (
+    LANES,
+    at_least,
+    exponential,
+    if_less,
+    largest,
+    load,
+    padded,
+    splat,
+    total,
+)
+from sparkfcm.primitives.lists import join
 
 
 class Calibration(NamedTuple):
@@ -30,41 +40,41 @@ class Guesses(NamedTuple):
 
 
 def join_guesses(blocks: Sequence[Guesses]) -> Guesses:
-    return Guesses(*map(np.concatenate, zip(_room_for(0), *blocks, strict=True)))
+    none = Guesses(np.empty(0, np.int32), np.empty(0), np.empty(0))
+    return join([none, *blocks])
 
 
-def _room_for(count: int) -> Guesses:
-    return Guesses(np.empty(count, np.int32), np.empty(count), np.empty(count))
-
-
-def guess(scores: np.ndarray, classes: int, calibration: Calibration) -> Guesses:
-    """`scores` is (candidates, padded classes)."""
-    guesses = _room_for(len(scores))
-    is_label = np.zeros((1, scores.shape[1]), np.float32)
-    is_label[0, NOTHING + 1 : classes] = 1
-    _guess(scores, classes, is_label, calibration.sharpness, calibration.bias, guesses)
-    return guesses
+def guess(margins: np.ndarray, classes: int, calibration: Calibration) -> Guesses:
+    """Each row starts with a candidate's margins, whose padding may hold any finite number."""
+    labels = np.zeros((1, padded(classes - 1)), np.float32)
+    labels[0, : classes - 1] = np.arange(1, classes)
+    best, (highest, odds) = np.empty(len(margins), np.int32), np.empty((2, len(margins)))
+    _weigh_labels(margins, labels, calibration.sharpness, best, highest, odds)
+    nothing = np.exp(np.minimum(calibration.bias - calibration.sharpness * highest, 80))
+    probability = 1 / (odds + nothing)
+    return Guesses(best, probability, nothing * probability)
 
 
 @kernel
-def _guess(
-    scores: np.ndarray,
-    classes: int,
-    is_label: np.ndarray,
+def _weigh_labels(
+    margins: np.ndarray,
+    labels: np.ndarray,
     sharpness: float,
-    bias: float,
-    out: Guesses,
+    best: np.ndarray,
+    highest: np.ndarray,
+    odds: np.ndarray,
 ) -> None:
-    for c in range(len(scores)):
-        best, highest = 1, scores[c, 1]
-        for label in range(2, classes):
-            score = scores[c, label]
-            best, highest = (label, score) if score > highest else (best, highest)
-        # Odds against the best label.
-        odds = splat(0)
-        for column in range(0, scores.shape[1], LANES):
-            behind = (load(scores, c, column) - splat(highest)) * load(is_label, 0, column)
-            odds += exponential(behind * splat(sharpness)) * load(is_label, 0, column)
-        nothing = np.exp(min(sharpness * (scores[c, NOTHING] - highest) + bias, 80.0))
-        out.label[c], out.probability[c] = best, 1 / (total(odds) + nothing)
-        out.nothing[c] = nothing * out.probability[c]
+    """Find each row's best label, its margin, and the odds of all labels against that one."""
+    zero, lowest = splat(0), splat(-np.inf)
+    for c in range(len(margins)):
+        tops = lowest
+        for column in range(0, labels.shape[1], LANES):
+            own = if_less(zero, load(labels, 0, column), load(margins, c, column), lowest)
+            tops = at_least(tops, own)
+        top, summed, first = splat(largest(tops)), zero, lowest
+        for column in range(0, labels.shape[1], LANES):
+            label = load(labels, 0, column)
+            own = if_less(zero, label, load(margins, c, column), lowest)
+            summed += exponential((own - top) * splat(sharpness))
+            first = at_least(first, if_less(own, top, lowest, zero - label))
+        best[c], highest[c], odds[c] = max(-largest(first), 1), largest(tops), total(summed)

@@ -11,7 +11,7 @@ from sparkfcm.primitives.lanes import prefetch
 
 KEY, ROW = 0, 1
 
-AHEAD = 16
+AHEAD = 24
 """How many keys ahead of a search to `expect`."""
 
 
@@ -75,14 +75,51 @@ def _find_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
         rows[i] = index[find_slot(index, keys[i]), ROW]
 
 
-def build_sieve(keys: np.ndarray) -> np.ndarray:
-    """One bit per hashed key: small enough to stay in the cache, and rules out most other keys."""
-    sieve = np.zeros(1 << len(keys).bit_length(), np.uint8)
-    np.bitwise_or.at(sieve, keys >> 32 & len(sieve) - 1, (1 << (keys >> 29 & 7)).astype(np.uint8))
-    return sieve
+class SievedIndex:
+    """An index for keys that are mostly absent. A bit per hashed key rules out most of those.
+
+    The bits are few enough to stay in the processor's cache. Keys must be well mixed.
+    """
+
+    def __init__(self, keys: np.ndarray) -> None:
+        self._index = build_index(keys)
+        self._sieve = np.zeros(1 << len(keys).bit_length(), np.uint8)
+        _fill_sieve(self._sieve, keys)
+
+    def find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions of the keys that are present, and their rows."""
+        positions, rows = np.empty((2, len(keys)), np.uint32)
+        count = _find_present(self._index, self._sieve, keys, positions, rows)
+        return positions[:count], rows[:count]
 
 
 @inline
-def may_hold(sieve: np.ndarray, key: int) -> int:
-    """0 if the key is certainly absent, else 1."""
-    return sieve[np.uint64(key >> 32 & len(sieve) - 1)] >> (key >> 29 & 7) & 1
+def _place_in(sieve: np.ndarray, key: int) -> tuple[np.uint64, int]:
+    """A key's byte and bit."""
+    return np.uint64(key >> 32 & len(sieve) - 1), key >> 29 & 7
+
+
+@kernel
+def _fill_sieve(sieve: np.ndarray, keys: np.ndarray) -> None:
+    for key in keys:
+        byte, bit = _place_in(sieve, key)
+        sieve[byte] |= 1 << bit
+
+
+@kernel
+def _find_present(
+    index: np.ndarray, sieve: np.ndarray, keys: np.ndarray, positions: np.ndarray, rows: np.ndarray
+) -> np.uint64:
+    """Each pass writes every key and keeps only some, where a branch could not be predicted."""
+    likely = found = np.uint64(0)
+    for position in range(len(keys)):
+        byte, bit = _place_in(sieve, keys[position])
+        positions[likely] = position
+        likely += np.uint64(sieve[byte] >> bit & 1)
+    sifted = positions[:likely]
+    for i, position in enumerate(sifted):
+        expect(index, keys[sifted[min(i + AHEAD, len(sifted) - 1)]])
+        row = index[find_slot(index, keys[position]), ROW]
+        positions[found], rows[found] = position, row
+        found += np.uint64(row != 0)
+    return found

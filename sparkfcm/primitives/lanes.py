@@ -33,20 +33,7 @@ def padded(width: int) -> int:
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:
     """Make a float32 matrix that starts on a cache line, so that no load straddles two."""
-    return _aligned(np.zeros(rows * width + LANES, np.float32), rows, width)
-
-
-def aligned_empty(rows: int, width: int) -> np.ndarray:
-    return _aligned(np.empty(rows * width + LANES, np.float32), rows, width)
-
-
-def aligned_copy(matrix: np.ndarray) -> np.ndarray:
-    copy = aligned_empty(*matrix.shape)
-    copy[:] = matrix
-    return copy
-
-
-def _aligned(memory: np.ndarray, rows: int, width: int) -> np.ndarray:
+    memory = np.zeros(rows * width + LANES, np.float32)
     skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
     return memory[skip : skip + rows * width].reshape(rows, width)
 
@@ -77,10 +64,10 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any
     return builder.bitcast(item, pointee.as_pointer()), pointee
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, *args: Any, flags: tuple[str, ...] = ()) -> Any:
     signature = ir.FunctionType(result, [arg.type for arg in args])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
-    return builder.call(function, args, fastmath=("reassoc", "afn"))
+    return builder.call(function, args, fastmath=("reassoc", "afn", *flags))
 
 
 @intrinsic
@@ -147,6 +134,17 @@ def total(_: Any, values: Any) -> Any:
 
 
 @intrinsic
+def largest(_: Any, values: Any) -> Any:
+    """The highest of the lanes, none of which is NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name = f"llvm.vector.reduce.fmax.v{LANES}f32"
+        return _call(builder, name, ir.FloatType(), args[0], flags=("nnan", "nsz"))
+
+    return types.float32(values), emit
+
+
+@intrinsic
 def totals(_: Any, four_by_four: Any) -> Any:
     """The sum of each of sixteen values, as the lanes of one: far fewer steps than `total`s."""
 
@@ -176,13 +174,18 @@ def root(_: Any, values: Any) -> Any:
 
 
 @intrinsic
-def at_least(_: Any, values: Any, floor: Any) -> Any:
-    """Each lane, or the same lane of `floor` if that is higher."""
+def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """In each lane, `then if left < right else otherwise`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *args), args[1], args[0])
+        return builder.select(builder.fcmp_ordered("<", *args[:2]), *args[2:])
 
-    return _LANES(values, floor), emit
+    return _LANES(left, right, then, otherwise), emit
+
+
+@inline
+def at_least(values: Any, floor: Any) -> Any:
+    return if_less(values, floor, floor, values)
 
 
 @inline

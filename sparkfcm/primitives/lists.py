@@ -1,14 +1,16 @@
 """Arrow list columns as offsets and flat values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.primitives.kernel import kernel
+
+Arrays = TypeVar("Arrays", bound=tuple[np.ndarray, ...])
 
 OUT_OF_RANGE = -(2**30)
 
@@ -28,6 +30,33 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
 def owners_of(offsets: np.ndarray) -> np.ndarray:
     """For each flat value, the number of its run."""
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def offsets_by(groups: np.ndarray, count: int) -> np.ndarray:
+    """Where each of `count` groups would start and the last end, were `groups` sorted."""
+    sizes = np.zeros(count, np.int32)
+    _tally(groups, sizes)
+    return offsets_of(sizes)
+
+
+def sort_by(groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort of numbers below `count`. Returns `offsets_by` and the order."""
+    offsets, order = offsets_by(groups, count), np.empty(len(groups), np.int32)
+    _deal(groups, offsets.copy(), order)
+    return offsets, order
+
+
+@kernel
+def _tally(groups: np.ndarray, sizes: np.ndarray) -> None:
+    for group in groups:
+        sizes[group] += 1
+
+
+@kernel
+def _deal(groups: np.ndarray, places: np.ndarray, order: np.ndarray) -> None:
+    for i, group in enumerate(groups):
+        order[places[group]] = i
+        places[group] += 1
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -55,6 +84,11 @@ def pack(high: np.ndarray, low: np.ndarray) -> np.ndarray:
 def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two indices that `pack` was given."""
     return keys >> 32, keys & 2**32 - 1
+
+
+def join(parts: Sequence[Arrays]) -> Arrays:
+    """Concatenate named tuples of arrays, field by field."""
+    return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def runs_by(batches: Iterable[pa.RecordBatch], column: str) -> Iterator[tuple[pa.RecordBatch, Any]]:

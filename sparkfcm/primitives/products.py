@@ -10,9 +10,9 @@ from sparkfcm.primitives.lanes import LANES, load, splat, store, totals
 
 @inline
 def multiply_four(
-    matrix: np.ndarray, vectors: np.ndarray, tile: np.ndarray, out: np.ndarray
+    matrix: np.ndarray, vectors: np.ndarray, tile: np.ndarray, out: np.ndarray, places: np.ndarray
 ) -> None:
-    """Set `out[i]` to `matrix @ vectors[i]`, for up to four vectors.
+    """Set `out[places[i]]` to `matrix @ vectors[i]`, for up to four vectors.
 
     Four rows by four vectors keep all sixteen sums in registers. `vectors` has four rows,
     `matrix` a multiple of four, and `tile` is (1, LANES).
@@ -26,9 +26,9 @@ def multiply_four(
             a, b = _add_products(a, rows, four[0]), _add_products(b, rows, four[1])
             c, d = _add_products(c, rows, four[2]), _add_products(d, rows, four[3])
         store(tile, 0, 0, totals((a, b, c, d)))
-        for i in range(len(out)):
+        for i, place in enumerate(places):
             for row in range(4):
-                out[i, first + row] = tile[0, 4 * i + row]
+                out[place, first + row] = tile[0, 4 * i + row]
 
 
 @inline

@@ -10,7 +10,10 @@ _MAX_KEYS = 2**22 - 1
 
 
 class KeyCounter:
-    """Exact up to four million distinct keys. Past that the rarer half is forgotten."""
+    """Exact up to four million distinct keys. Past that the rarer half is forgotten.
+
+    Zero is not counted: it is NO_KEY, and the row of an unknown word.
+    """
 
     def __init__(self) -> None:
         self._index, self._size = empty_index(2**15), 0
@@ -53,7 +56,7 @@ def _count(index: np.ndarray, size: int, keys: np.ndarray, counts: np.ndarray) -
             return i, size
         expect(index, keys[min(i + AHEAD, len(keys) - 1)])
         slot = find_slot(index, keys[i])
-        size += index[slot, ROW] == 0
+        size += (index[slot, ROW] == 0) & (keys[i] != 0)
         index[slot, KEY] = keys[i]
-        index[slot, ROW] += counts[i]
+        index[slot, ROW] += counts[i] * (keys[i] != 0)
     return len(keys), size

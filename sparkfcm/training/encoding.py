@@ -8,38 +8,39 @@ import pyarrow as pa
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.columns import Column
 from sparkfcm.features.mention_types import MentionTypes
-from sparkfcm.features.templates.table import SPARSE, WORDS, Template
-from sparkfcm.models.conjunction import (
-    NEEDS,
-    VARIANTS,
-    Bags,
-    Stack,
-    Types,
-    expand,
-    find_bags,
-    no_types,
-    room_for_keys,
-    slot_key,
-    stack,
-)
+from sparkfcm.features.templates.table import WORDS, Template
+from sparkfcm.models.conjunction import NEEDS, VARIANTS, Types, all_variants, conjoin
 from sparkfcm.models.labels import NOTHING, Classes
-from sparkfcm.primitives.index import AHEAD, ROW, build_index, expect, find_slot, look_up
-from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lists import integers, lengths_of, offsets_of, owners_of, ranges
+from sparkfcm.primitives.index import SievedIndex, build_index, look_up
+from sparkfcm.primitives.lists import (
+    gather,
+    integers,
+    join,
+    lengths_of,
+    offsets_of,
+    owners_of,
+    ranges,
+    sort_by,
+)
 from sparkfcm.training.shard import Shard
 from sparkfcm.training.split import split_keys
 from sparkfcm.vectors.table import Vectors
 
 
-class Expanded(NamedTuple):
-    """A batch's keys, in the runs that a `Shard` has."""
+class Features(NamedTuple):
+    """Sparse features, conjoined with types. Some keys may be NO_KEY."""
 
-    feature_offsets: np.ndarray
-    feature_keys: np.ndarray
-    bag_offsets: np.ndarray
-    slot_keys: np.ndarray  # (bags, VARIANTS)
-    word_offsets: np.ndarray
-    words: np.ndarray
+    owners: np.ndarray
+    keys: np.ndarray
+
+
+class Bags(NamedTuple):
+    """Runs of an example's words that share a role."""
+
+    owners: np.ndarray
+    keys: np.ndarray  # (bags, VARIANTS)
+    sizes: np.ndarray
+    words: np.ndarray  # each bag's in turn, as rows of the vectors
 
 
 class Vocabulary(NamedTuple):
@@ -58,31 +59,32 @@ class Expander:
     ) -> None:
         self._templates, self._types, self._vectors = templates, types, vectors
 
-    def expand(self, batch: pa.RecordBatch) -> Expanded:
-        types = no_types(batch.num_rows)
-        if "first" in batch.schema.names:
-            types = Types(self._types.of(batch["first"]), self._types.of(batch["second"]))
-        columns = [self._read(batch[t.key], t) for t in self._templates]
-        sparse, words = (stack(self._templates, columns, emits) for emits in (SPARSE, WORDS))
-        room = room_for_keys(sparse)
-        offsets, keys = np.zeros(len(room) + 1, np.int64), np.empty(room.sum() + 1, np.int64)
-        _expand_all(sparse, types, offsets, keys, np.empty(room.max(initial=0) + 1, np.int32))
+    def expand(self, batch: pa.RecordBatch) -> tuple[Features, Bags]:
+        """Each holds one template's entries after another's."""
+        none, no_keys = np.zeros(0, np.int32), np.zeros((0, VARIANTS), np.int64)
+        features, bags = [Features(none, no_keys.ravel())], [Bags(none, no_keys, none, none)]
+        types = self._types_of(batch)
+        for template in self._templates:
+            lists, own_types = batch[template.key], types if template.typed else None
+            owners, values = owners_of(offsets_of(lengths_of(lists))), lists.flatten()
+            if template.emits == WORDS:
+                bags.append(self._bags(owners, values, own_types))
+            else:
+                keys = conjoin(integers(values), owners, own_types)
+                features.append(Features(owners.repeat(keys.shape[1]), keys.ravel()))
+        return join(features), join(bags)
 
-        bags = find_bags(words)
-        slots, sizes = np.empty((len(bags.roles), VARIANTS), np.int64), bags.ends - bags.starts
-        _name_slots(bags, types, slots)
-        in_order = words.tokens[ranges(bags.starts, sizes)]
-        return Expanded(
-            offsets, keys[: offsets[-1]], bags.offsets, slots, offsets_of(sizes), in_order
-        )
+    def _types_of(self, batch: pa.RecordBatch) -> Types | None:
+        if "first" not in batch.schema.names:
+            return None
+        types = Types(self._types.of(batch["first"]), self._types.of(batch["second"]))
+        return types if np.any(types) else None
 
-    def _read(self, lists: pa.Array, template: Template) -> Column:
-        """In the column returned, `tokens` holds rows of the vectors."""
-        offsets, values = offsets_of(lengths_of(lists)), lists.flatten()
-        if template.emits != WORDS:
-            return Column(offsets, integers(values), np.zeros(len(values), np.int32))
-        words = np.array(values.field("word").fill_null(0))
-        return Column(offsets, integers(values.field("role")), self._vectors.rows_of(words))
+    def _bags(self, owners: np.ndarray, values: pa.StructArray, types: Types | None) -> Bags:
+        words = self._vectors.rows_of(np.array(values.field("word").fill_null(0)))
+        column = Column(owners, integers(values.field("role")), words)
+        offsets, owners, roles = column.bags()
+        return Bags(owners, all_variants(conjoin(roles, owners, types)), np.diff(offsets), words)
 
 
 class Encoder:
@@ -90,23 +92,26 @@ class Encoder:
 
     def __init__(self, expander: Expander, vocabulary: Vocabulary, classes: Classes) -> None:
         self._expander, self._classes = expander, classes
-        self._features = build_index(vocabulary.feature_keys, spare=2)
-        self._slots = build_index(vocabulary.slot_keys)
+        self._features = SievedIndex(vocabulary.feature_keys)
+        self._slots = build_index(vocabulary.slot_keys, spare=4)
 
     def encode(self, batch: pa.RecordBatch) -> Shard:
-        keys = self._expander.expand(batch)
-        features = np.empty(len(keys.feature_keys) + 1, np.int32)
-        _keep_known(self._features, keys.feature_offsets, keys.feature_keys, features)
+        features, bags = self._expander.expand(batch)
+        known, rows = self._features.find(features.keys)
+        feature_offsets, order = sort_by(gather(features.owners, known), batch.num_rows)
+        tagged_rows = gather(rows << 2 | gather(features.keys, known) & NEEDS, order)
+        bag_offsets, order = sort_by(bags.owners, batch.num_rows)
+        starts, sizes = gather(offsets_of(bags.sizes), order), gather(bags.sizes, order)
         weights, *targets = self._targets(batch["labels"])
         return Shard(
             weights,
             split_keys(batch),
-            keys.feature_offsets,
-            features[: keys.feature_offsets[-1]],
-            keys.bag_offsets,
-            look_up(self._slots, keys.slot_keys),
-            keys.word_offsets,
-            keys.words,
+            feature_offsets,
+            tagged_rows,
+            bag_offsets,
+            look_up(self._slots, bags.keys).take(order, axis=0),
+            offsets_of(sizes),
+            gather(bags.words, ranges(starts, sizes)),
             *targets,
         )
 
@@ -131,36 +136,3 @@ class Encoder:
         order = np.argsort(example, kind="stable")
         offsets = offsets_of(np.bincount(example, minlength=count))
         return weights, offsets, classes[order], shares[order]
-
-
-@kernel
-def _expand_all(
-    sparse: Stack, types: Types, offsets: np.ndarray, keys: np.ndarray, tokens: np.ndarray
-) -> None:
-    for c in range(len(offsets) - 1):
-        offsets[c + 1] = offsets[c] + expand(sparse, c, types, keys[offsets[c] :], tokens)
-
-
-@kernel
-def _name_slots(bags: Bags, types: Types, keys: np.ndarray) -> None:
-    for c in range(len(bags.offsets) - 1):
-        for bag in range(bags.offsets[c], bags.offsets[c + 1]):
-            for variant in range(VARIANTS):
-                keys[bag, variant] = slot_key(
-                    bags.roles[bag], variant, types.first[c], types.second[c]
-                )
-
-
-@kernel
-def _keep_known(
-    index: np.ndarray, offsets: np.ndarray, keys: np.ndarray, features: np.ndarray
-) -> None:
-    """Write the `Shard.features` of the keys that have a row, and shorten `offsets` to match."""
-    count, start = 0, 0
-    for c in range(1, len(offsets)):
-        for i in range(start, offsets[c]):
-            expect(index, keys[min(i + AHEAD, len(keys) - 1)])
-            row = index[find_slot(index, keys[i]), ROW]
-            features[count] = row << 2 | keys[i] & NEEDS
-            count += row != 0
-        start, offsets[c] = offsets[c], count

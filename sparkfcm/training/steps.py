@@ -109,8 +109,8 @@ def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None
         prefetch(factor_table.values, row, 0)
         prefetch(factor_table.accumulators, row, 0)
     first, end = shard.bag_offsets[following], shard.bag_offsets[following + 1]
-    words = shard.words[shard.word_offsets[first] : shard.word_offsets[end]]
-    embedding.expect_vectors(machine.lexicon, words)
+    for word in shard.words[shard.word_offsets[first] : shard.word_offsets[end]]:
+        embedding.expect_vector(machine.lexicon, word)
 
 
 @inline

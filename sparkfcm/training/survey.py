@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
-from sparkfcm.models.conjunction import NO_KEY
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import RELATIONS, Recipe
 from sparkfcm.primitives.index import KEY, ROW
@@ -42,11 +41,11 @@ class Survey:
     def add(self, batch: pa.RecordBatch) -> None:
         if batch[DEV].true_count:
             batch = batch.filter(pc.invert(batch[DEV]))
-        keys = self._expander.expand(batch)
-        self._features.add(keys.feature_keys)
-        self._slots.add(keys.slot_keys[keys.slot_keys != NO_KEY])
+        features, bags = self._expander.expand(batch)
+        self._features.add(features.keys)
+        self._slots.add(bags.keys.ravel())
         if self._recipe.fine_tune:
-            self._words.add(keys.words[keys.words != 0].astype(np.int64))
+            self._words.add(bags.words.astype(np.int64))
         labels = pa.Table.from_struct_array(batch["labels"].flatten())
         for row in (
             labels.group_by(["label", "reversed"]).aggregate([([], "count_all")]).to_pylist()

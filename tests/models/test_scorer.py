@@ -8,7 +8,6 @@ from scipy.special import softmax
 
 from sparkfcm.extraction.linker import evidence_tokens, sentence_shares
 from sparkfcm.features.pairs import pair_blocks
-from sparkfcm.models import projections
 from sparkfcm.models.conjunction import Types
 from sparkfcm.models.probabilities import Calibration, guess
 from sparkfcm.models.scorer import Scorer
@@ -28,17 +27,15 @@ def with_random_weights(model):
 
 @pytest.fixture(
     scope="module",
-    params=[(PATTERNS, False, False), (MANY_LABELS, True, False), (PATTERNS, True, True)],
-    ids=["fixed", "fine-tuned", "tiny memo"],
+    params=[(PATTERNS, False, True), (MANY_LABELS, True, True), (PATTERNS, True, False)],
+    ids=["fixed", "fine-tuned", "untyped"],
 )
 def fcm(request, tmp_path_factory):
-    patterns, fine_tune, tiny_memo = request.param
+    patterns, fine_tune, typed = request.param
     rows, folder = toy_documents(54, patterns=patterns), tmp_path_factory.mktemp("fcm")
-    model = train_tiny(folder, rows, model="fcm", fine_tune=fine_tune, **PAPER)
-    with pytest.MonkeyPatch.context() as patch:
-        if tiny_memo:
-            patch.setattr(projections, "MEMO_BITS", 1)
-        yield with_random_weights(model)
+    types = "given" if typed else "none"
+    model = train_tiny(folder, rows, model="fcm", fine_tune=fine_tune, types=types, **PAPER)
+    return with_random_weights(model)
 
 
 @settings(max_examples=30)
@@ -48,15 +45,17 @@ def test_fcm_scores_and_word_shares_are_equation_2(fcm, rows):
     types, expected = hash_strings(documents.given_mentions.types), literal.pairs(rows)
     for pairs in pair_blocks(documents.tokens, documents.given_mentions):
         pair_types = Types(types[pairs.first_mention], types[pairs.second_mention])
-        scored, chosen = scorer.score(documents.tokens, pairs, pair_types), np.arange(len(expected))
+        given = pair_types if scorer.model.recipe.types == "given" else None
+        scored, chosen = scorer.score(documents.tokens, pairs, given), np.arange(len(expected))
         offsets, shares = sentence_shares(pairs, scored, chosen)
         evidence = evidence_tokens(pairs, scored, chosen) - pairs.first.sentence_start
         for p, own in enumerate(np.split(shares, offsets[1:-1])):
             by_word = literal.fcm_word_scores(*expected[p], arrays, scorer.model.vectors)
-            scores, label = scored.scores[p, : by_word.shape[1]], scored.guesses.label[p]
-            np.testing.assert_allclose(scores, by_word.sum(axis=0), atol=1e-4)
-            np.testing.assert_allclose(own, by_word[:, label] - by_word[:, 0], atol=1e-4)
-            assert own.sum() == pytest.approx(scores[label] - scores[0], abs=1e-4)
+            by_word = by_word[:, 1:] - by_word[:, :1]
+            margins, column = scored.margins[p, : by_word.shape[1]], scored.guesses.label[p] - 1
+            np.testing.assert_allclose(margins, by_word.sum(axis=0), atol=1e-4)
+            np.testing.assert_allclose(own, by_word[:, column], atol=1e-4)
+            assert own.sum() == pytest.approx(margins[column], abs=1e-4)
             assert evidence[p] == own.argmax()
 
 
@@ -72,19 +71,30 @@ def fm(request, tmp_path_factory):
 def test_fm_scores_are_equation_1(fm, rows):
     (scorer, arrays), documents = fm, corpus(rows)
     classes, k = len(scorer.model.classes), scorer.model.recipe.factors
-    scores = scorer.score(documents.tokens, documents.given_mentions.spans).scores
-    expected = [literal.fm_scores(m, arrays, classes, k) for m in literal.mentions(rows)]
-    np.testing.assert_allclose(scores[:, :classes], np.reshape(expected, (-1, classes)), atol=1e-4)
+    margins = scorer.score(documents.tokens, documents.given_mentions.spans).margins
+    scores = [literal.fm_scores(m, arrays, classes, k) for m in literal.mentions(rows)]
+    expected = [[score - row[0] for score in row[1:]] for row in scores]
+    np.testing.assert_allclose(
+        margins[:, : classes - 1], np.reshape(expected, (-1, classes - 1)), atol=1e-4
+    )
 
 
 @given(st.integers(2, 40), st.sampled_from([0.1, 3, 500]), st.floats(0.2, 3), st.floats(-5, 5))
 def test_probabilities_are_a_softmax_whatever_the_padding_holds(classes, spread, sharpness, bias):
-    scores = np.random.default_rng(0).normal(0, spread, (20, padded(classes))).astype(np.float32)
-    guesses = guess(scores, classes, Calibration(sharpness, bias))
+    shape = 20, padded(classes - 1)
+    margins = np.random.default_rng(0).normal(0, spread, shape).astype(np.float32)
+    guesses = guess(margins, classes, Calibration(sharpness, bias))
+    scores = np.column_stack([np.zeros(20), margins])
     expected = softmax(sharpness * scores[:, :classes].astype(float) + bias * np.eye(classes)[0], 1)
     assert guesses.label.tolist() == (1 + scores[:, 1:classes].argmax(axis=1)).tolist()
     np.testing.assert_allclose(guesses.probability, expected[:, 1:].max(axis=1), atol=1e-4)
     np.testing.assert_allclose(guesses.nothing, expected[:, 0], atol=1e-4)
+
+
+def test_the_first_of_equal_labels_is_the_best():
+    margins = np.zeros((1, 32), np.float32)
+    margins[0, [3, 5, 20]] = 1
+    assert guess(margins, 30, Calibration()).label.tolist() == [4]
 
 
 def test_word_shares_split_the_interactions_too(tmp_path):
@@ -96,4 +106,4 @@ def test_word_shares_split_the_interactions_too(tmp_path):
     first, label = np.array([0]), scored.guesses.label[:1]
     shares = word_shares(scored, first, label, first, len(documents.tokens.word))
     assert np.count_nonzero(shares) > 1
-    assert shares.sum() == pytest.approx(scored.scores[0, label[0]] - scored.scores[0, 0], abs=1e-5)
+    assert shares.sum() == pytest.approx(scored.margins[0, label[0] - 1], abs=1e-5)

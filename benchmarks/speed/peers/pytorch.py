@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import pyarrow as pa
 import torch
@@ -19,10 +18,10 @@ from benchmarks.speed.results import Figure
 from sparkfcm.documents.validation import accept
 from sparkfcm.extraction.linker import Linker
 from sparkfcm.features.examples import describe_arguments, pairable
-from sparkfcm.models.conjunction import VARIANTS, slot_key
+from sparkfcm.models.conjunction import Types, conjoin
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
-from sparkfcm.primitives.lists import offsets_of, ranges
+from sparkfcm.primitives.lists import join, offsets_of, ranges, sort_by
 
 BATCH_SIZES = (32, 64, 128, 256, 512, 2048)
 _TRIAL_SHARE = 5  # each size is tried on every fifth batch
@@ -119,14 +118,14 @@ def _featurize(model: Model, documents: Iterable[pa.RecordBatch]) -> Iterator[Fe
         if not model.manifest["mention_types"]:  # then one matrix serves all pairs
             types = np.zeros_like(types)
         for pairs, scored in linker.score(corpus, mentions):
-            bags = scored.bags
-            sizes = bags.ends - bags.starts
+            entries = join([column for column, _ in scored.words])
+            offsets, order = sort_by(entries.owners, len(scored.margins))
             yield Features(
-                np.diff(offsets_of(sizes)[bags.offsets]),
+                np.diff(offsets),
                 np.column_stack([types[pairs.first_mention], types[pairs.second_mention]]),
                 np.column_stack([scored.guesses.probability, scored.guesses.nothing]),
-                np.repeat(bags.roles, sizes),
-                rows[scored.tokens[ranges(bags.starts, sizes)]],
+                entries.features[order],
+                rows[entries.tokens[order]],
             )
 
 
@@ -134,13 +133,9 @@ def _fold(model: Model, roles: np.ndarray, types: np.ndarray) -> Iterator[torch.
     keys, classes = model.arrays["slot_keys"].tolist(), len(model.classes)
     slot_of = {key: slot for slot, key in enumerate(keys, 1)}
     weights = model.arrays["embedding"].reshape(len(keys) + 1, classes, -1)
-    for first, second in types:
-        slots = [[slot_of.get(key, 0) for key in _keys(role, first, second)] for role in roles]
+    for pair in types:
+        # An untyped role has no slots for its other variants.
+        conjoined = conjoin(roles, np.zeros_like(roles), Types(*pair[:, None].copy()))
+        slots = [[slot_of.get(key, 0) for key in variants] for variants in conjoined.tolist()]
         folded = weights[slots].sum(axis=1) * np.float32(model.calibration.sharpness)
         yield torch.from_numpy(folded.transpose(0, 2, 1).reshape(-1, classes).copy())
-
-
-@numba.njit
-def _keys(role: int, first: int, second: int) -> list[int]:
-    """Only compiled code can call `slot_key`."""
-    return [slot_key(role, variant, first, second) for variant in range(VARIANTS)]

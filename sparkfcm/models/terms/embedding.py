@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.models.terms.table import Table, row_rate
-from sparkfcm.primitives.kernel import inline
+from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.primitives.lanes import LANES, load, prefetch, splat, store, total
+from sparkfcm.primitives.lists import gather
 
 NEGLIGIBLE = 2e-3
 """A label whose gradient is smaller is not worth the update. Soon that is most labels."""
@@ -29,8 +30,21 @@ class Lexicon(NamedTuple):
 
     def take(self, words: np.ndarray) -> "Lexicon":
         """A lexicon of just these words, which lie close together in memory."""
-        change_of = self.change_of[words] if len(self.change_of) else self.change_of
-        return Lexicon(self.codes.take(words, axis=0), self.scales[words], change_of, self.changes)
+        codes = np.empty((len(words), self.codes.shape[1]), np.int8)
+        change_of = gather(self.change_of, words) if len(self.change_of) else self.change_of
+        taken = Lexicon(codes, np.empty(len(words), np.float32), change_of, self.changes)
+        _copy_vectors(self, words, taken)
+        return taken
+
+
+@kernel
+def _copy_vectors(lexicon: Lexicon, words: np.ndarray, taken: Lexicon) -> None:
+    """Unlike NumPy's `take`, this waits for many rows of a mapped file at once."""
+    for i, word in enumerate(words):
+        expect_vector(lexicon, words[min(i + 12, len(words) - 1)])
+        source, target, taken.scales[i] = lexicon.codes[word], taken.codes[i], lexicon.scales[word]
+        for column in range(len(source)):
+            target[column] = source[column]
 
 
 @inline
@@ -39,12 +53,11 @@ def _change_of(lexicon: Lexicon, word: int) -> int:
 
 
 @inline
-def expect_vectors(lexicon: Lexicon, words: np.ndarray) -> None:
-    """Start to fetch some words' vectors from memory."""
-    for word in words:
-        prefetch(lexicon.scales, word, 0)
-        for column in range(0, lexicon.codes.shape[1], 4 * LANES):
-            prefetch(lexicon.codes, word, column)
+def expect_vector(lexicon: Lexicon, word: int) -> None:
+    """Start to fetch a word's vector from memory."""
+    prefetch(lexicon.scales, word, 0)
+    for column in range(0, lexicon.codes.shape[1] + 3 * LANES, 4 * LANES):
+        prefetch(lexicon.codes, word, column)
 
 
 @inline

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import pairwise
 
 import literal
 import numpy as np
@@ -21,14 +20,16 @@ def entries(template, documents, kernel=None):
     if template in PAIR_TEMPLATES:
         blocks = [(pairs, pairs.first) for pairs in pair_blocks(documents.tokens, mentions)]
     for candidates, spans in blocks:
-        [column] = featurize(
-            [replace(template, kernel=kernel or template.kernel)], documents.tokens, candidates
-        )
-        for c, (start, end) in enumerate(pairwise(column.offsets)):
+        chosen = replace(template, kernel=kernel or template.kernel)
+        column = featurize(chosen, documents.tokens, candidates)
+        assert (np.diff(column.owners) >= 0).all()
+        for c in range(len(spans.start)):
             sentence = range(spans.sentence_start[c], spans.sentence_end[c])
-            tokens = column.tokens[start:end].tolist()
+            tokens = column.tokens[column.owners == c].tolist()
             places = [None if token == NO_TOKEN else sentence.index(token) for token in tokens]
-            found.append(list(zip(places, column.features[start:end].tolist(), strict=True)))
+            found.append(
+                list(zip(places, column.features[column.owners == c].tolist(), strict=True))
+            )
     return found
 
 
