@@ -2,7 +2,7 @@
 
 Our rows are short (one float a label), and LLVM's own vectorizer spends longer entering such a
 loop than running it. So rows are padded to whole `LANES`, and kernels step through them with
-`load`, `store`, `+ - * /` and the few functions here. LLVM maps these to the processor's SIMD.
+`load`, `store`, `+ - *` and the few functions here. LLVM maps these to the processor's SIMD.
 """
 
 import operator
@@ -164,11 +164,13 @@ def totals(_: Any, four_by_four: Any) -> Any:
 
 
 @intrinsic
-def root(_: Any, values: Any) -> Any:
-    """The square root of each lane."""
+def inverse_root(_: Any, values: Any) -> Any:
+    """1 / √x in each lane. LLVM may refine the processor's estimate, which is far quicker."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, args[0])
+        loose = ("arcp", "contract", "ninf")
+        root = _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, args[0], flags=loose)
+        return builder.fdiv(_FLOATS([1.0] * LANES), root, flags=("afn", *loose))
 
     return _LANES(values), emit
 
@@ -215,4 +217,3 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
 _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul, operator.imul)
-_define("fdiv", operator.truediv)

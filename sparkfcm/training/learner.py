@@ -7,6 +7,7 @@ import numpy as np
 from sparkfcm.features.templates.table import SPARSE
 from sparkfcm.models.conjunction import NEEDS, mirror_images
 from sparkfcm.models.labels import Classes
+from sparkfcm.models.losses import make_target
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.models.scorer import make_lexicon
 from sparkfcm.models.terms.interaction import make_factors
@@ -65,7 +66,7 @@ class Learner:
             sums=aligned_zeros(_longest(shard.bag_offsets), dimensions),
             pull=aligned_zeros(1, dimensions),
             scores=aligned_zeros(1, width),
-            target=np.zeros(len(classes), np.float32),
+            target=make_target(len(classes)),
             gradient=aligned_zeros(1, width),
             mirrored=aligned_zeros(1, width),
             moving=np.zeros(len(classes), np.int32),

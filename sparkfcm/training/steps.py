@@ -6,13 +6,14 @@ import numpy as np
 
 from sparkfcm.models import losses
 from sparkfcm.models.conjunction import NEEDS, NEEDS_FIRST, NEEDS_SECOND, VARIANTS
+from sparkfcm.models.losses import Target
 from sparkfcm.models.terms import embedding, interaction, linear
 from sparkfcm.models.terms.embedding import NEGLIGIBLE, Lexicon
 from sparkfcm.models.terms.interaction import Factors
 from sparkfcm.models.terms.table import Table
 from sparkfcm.primitives.hashing import chance, mix, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import LANES, load, prefetch, splat, store
+from sparkfcm.primitives.lanes import LANES, at_least, largest, load, prefetch, splat, store
 from sparkfcm.training.shard import Shard
 
 MASK_BITS = 10
@@ -55,7 +56,7 @@ class Machine(NamedTuple):
     sums: np.ndarray  # its bags' vectors
     pull: np.ndarray  # a bag's gradient
     scores: np.ndarray
-    target: np.ndarray
+    target: Target
     gradient: np.ndarray
     mirrored: np.ndarray  # the gradient, with each label's directions swapped
     moving: np.ndarray  # the labels whose gradient is not negligible
@@ -74,16 +75,19 @@ def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) 
     """Learn from some examples, in order, and return the sum of their losses."""
     loss = 0.0
     for step, example in enumerate(order):
-        _expect_examples(machine, shard, order[step:])
+        for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
+            machine.target.shares[0, shard.target_classes[i]] += shard.target_shares[i]
         seed = mix(noise.seed, example)
         hidden = NEEDS_FIRST * (chance(seed, -1) < noise.type_dropout)
         hidden |= NEEDS_SECOND * (chance(seed, -2) < noise.type_dropout)
         used = _forward(machine, shard, example, noise, hidden, machine.scores, 0)
-        loss += _differentiate(machine, shard, example)
-        moving = machine.moving[: _list_moving_labels(machine)]
-        if len(moving):
+        own_loss, steepest = _differentiate(machine, shard.weights[example])
+        loss += own_loss
+        # Here the processor would otherwise idle, waiting to know whether the step is taken.
+        _expect_examples(machine, shard, order[step:])
+        if steepest > NEGLIGIBLE:
             _update_features(machine, machine.rows[:used], 1 / (1 - noise.dropout))
-            _update_bags(machine, shard, example, noise, hidden, moving)
+            _update_bags(machine, shard, example, noise, hidden)
     return loss
 
 
@@ -123,11 +127,8 @@ def _forward(
     scores: np.ndarray,
     at: int,
 ) -> int:
-    """Set `scores[at]`, without the types in `hidden`. Returns how many features it used."""
-    weights, classes, seed = machine.weights, len(machine.target), mix(noise.seed, example)
-    for column in range(0, scores.shape[1], LANES):
-        store(scores, at, column, splat(0))
-
+    """Add to `scores[at]`, without the types in `hidden`. Returns how many features it used."""
+    weights, classes, seed = machine.weights, machine.factors.classes, mix(noise.seed, example)
     count, x = 0, 1 / (1 - noise.dropout)
     features = shard.features[shard.feature_offsets[example] : shard.feature_offsets[example + 1]]
     for draw, feature in enumerate(features):
@@ -153,26 +154,32 @@ def _forward(
 
 
 @inline
-def _differentiate(machine: Machine, shard: Shard, example: int) -> float:
-    """Set `machine.gradient` and return the loss, both times the example's weight."""
-    target, gradient, ties = machine.target, machine.gradient, machine.ties
-    target[:] = 0
-    for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
-        target[shard.target_classes[i]] += shard.target_shares[i]
+def _differentiate(machine: Machine, weight: float) -> tuple[float, float]:
+    """Turn the scores and the target into `machine.gradient`, and clear them for the next step.
+
+    Returns the loss and the gradient's largest magnitude. All three are times `weight`.
+    """
+    scores, target, gradient, ties = machine.scores, machine.target, machine.gradient, machine.ties
     if machine.hinge:
-        loss = losses.hinge(machine.scores, target, gradient)
+        loss = losses.hinge(scores, target, gradient)
     else:
-        loss = losses.softmax(machine.scores, target, gradient)
-    for label in range(len(target)):
-        gradient[0, label] *= shard.weights[example]
+        loss = losses.softmax(scores, target, gradient)
+    zero = steepest = splat(0)
+    for column in range(0, gradient.shape[1], LANES):
+        slope = splat(weight) * load(gradient, 0, column)
+        steepest = at_least(steepest, at_least(slope, zero - slope))
+        store(gradient, 0, column, slope)
+        store(scores, 0, column, zero)
+        store(target.shares, 0, column, zero)
+    for label in range(machine.factors.classes if ties.strength else 0):
         machine.mirrored[0, ties.classes[label]] = ties.strength * gradient[0, label]
-    return loss * shard.weights[example]
+    return loss * weight, largest(steepest)
 
 
 @inline
 def _list_moving_labels(machine: Machine) -> int:
     count = 0
-    for label in range(len(machine.target)):
+    for label in range(machine.factors.classes):
         machine.moving[count] = label
         count += abs(machine.gradient[0, label]) > NEGLIGIBLE
     return count
@@ -192,11 +199,13 @@ def _update_features(machine: Machine, rows: np.ndarray, x: float) -> None:
 
 @inline
 def _update_bags(
-    machine: Machine, shard: Shard, example: int, noise: Noise, hidden: int, moving: np.ndarray
+    machine: Machine, shard: Shard, example: int, noise: Noise, hidden: int
 ) -> None:
-    table, classes = machine.weights.embedding, len(machine.target)
+    table, classes = machine.weights.embedding, machine.factors.classes
     tunes = len(machine.lexicon.change_of) > 0
-    for b, bag in enumerate(range(shard.bag_offsets[example], shard.bag_offsets[example + 1])):
+    bags = range(shard.bag_offsets[example], shard.bag_offsets[example + 1])
+    moving = machine.moving[: _list_moving_labels(machine) if len(bags) else 0]
+    for b, bag in enumerate(bags):
         length = embedding.squared_length(machine.sums, b)
         for variant in range(VARIANTS):
             first = shard.slots[bag, variant] * classes

@@ -20,18 +20,21 @@ class Factors(NamedTuple):
 
     per_class: int
     classes: int
-    work: np.ndarray  # rows SUMS, PAIRS and GRADIENT
+    work: np.ndarray  # rows SUMS, PAIRS and GRADIENT, with lanes to spare
 
 
 def make_factors(count: int, classes: int) -> Factors:
-    return Factors(count, classes, aligned_zeros(3, padded(count * classes)))
+    return Factors(count, classes, aligned_zeros(3, padded(count * classes) + LANES))
 
 
 @inline
 def forward(
     values: np.ndarray, rows: np.ndarray, x: float, factors: Factors, scores: np.ndarray, at: int
 ) -> None:
-    """Add the interactions of some rows, each of value `x`, to `scores[at]`."""
+    """Add the interactions of some rows, each of value `x`, to `scores[at]`.
+
+    The scores' padding takes numbers that mean nothing.
+    """
     for column in range(0, values.shape[1], LANES):
         sums, squares = splat(0), splat(0)
         for row in rows:
@@ -40,9 +43,11 @@ def forward(
             squares += v * v
         store(factors.work, SUMS, column, sums)
         store(factors.work, PAIRS, column, splat(0.5 * x * x) * (sums * sums - squares))
-    for factor in range(factors.per_class):
-        for label in range(factors.classes):
-            scores[at, label] += factors.work[PAIRS, factor * factors.classes + label]
+    for column in range(0, scores.shape[1], LANES):
+        summed = load(scores, at, column)
+        for factor in range(factors.per_class):
+            summed += load(factors.work, PAIRS, factor * factors.classes + column)
+        store(scores, at, column, summed)
 
 
 @inline
@@ -51,9 +56,10 @@ def update(
 ) -> None:
     """After `forward`: ∂score(y)/∂v_if = x_i (Σ_j v_jf x_j - v_if x_i)."""
     for factor in range(factors.per_class):
-        for label in range(factors.classes):
-            factors.work[GRADIENT, factor * factors.classes + label] = x * x * gradient[0, label]
-    for row in rows:
-        for column in range(0, table.values.shape[1], LANES):
-            others = load(factors.work, SUMS, column) - load(table.values, row, column)
-            descend(table, row, column, load(factors.work, GRADIENT, column) * others)
+        for column in range(0, gradient.shape[1], LANES):
+            scaled = splat(x * x) * load(gradient, 0, column)
+            store(factors.work, GRADIENT, factor * factors.classes + column, scaled)
+    for column in range(0, table.values.shape[1], LANES):
+        sums, slope = load(factors.work, SUMS, column), load(factors.work, GRADIENT, column)
+        for row in rows:
+            descend(table, row, column, slope * (sums - load(table.values, row, column)))

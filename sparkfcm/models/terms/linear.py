@@ -20,6 +20,7 @@ def forward(values: np.ndarray, rows: np.ndarray, x: float, scores: np.ndarray, 
 @inline
 def update(table: Table, rows: np.ndarray, x: float, gradient: np.ndarray) -> None:
     """`gradient` (1, labels) is the loss's, with respect to the scores."""
-    for row in rows:
-        for column in range(0, gradient.shape[1], LANES):
-            descend(table, row, column, splat(x) * load(gradient, 0, column))
+    for column in range(0, gradient.shape[1], LANES):
+        slope = splat(x) * load(gradient, 0, column)
+        for row in rows:
+            descend(table, row, column, slope)

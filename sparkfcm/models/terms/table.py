@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparkfcm.primitives.kernel import inline
-from sparkfcm.primitives.lanes import load, root, splat, store
+from sparkfcm.primitives.lanes import inverse_root, load, splat, store
 
 
 class Table(NamedTuple):
@@ -25,8 +25,8 @@ def descend(table: Table, row: int, column: int, gradient: Any) -> None:
     gradient += splat(table.l2) * values
     squares = load(table.accumulators, row, column) + gradient * gradient
     store(table.accumulators, row, column, squares)
-    store(table.values, row, column, values - splat(table.rate) * gradient / root(squares))
-    table.touched[row] = 1
+    store(table.values, row, column, values - splat(table.rate) * gradient * inverse_root(squares))
+    table.touched[np.uint32(row)] = 1
 
 
 @inline
