@@ -5,7 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparkfcm.primitives.kernel import inline
-from sparkfcm.primitives.lanes import LANES, aligned_zeros, padded, at_least, exponential, if_less, largest, load, splat, store, total
+from sparkfcm.primitives.lanes import (
+    LANES,
+    aligned_zeros,
+    at_least,
+    exponential,
+    if_less,
+    largest,
+    load,
+    padded,
+    splat,
+    store,
+    total,
+)
 
 
 class Target(NamedTuple):
@@ -43,7 +55,9 @@ def softmax(scores: np.ndarray, target: Target, gradient: np.ndarray) -> float:
         expected += load(target.shares, 0, column) * behind
     scale = splat(np.float32(1) / total(partition))
     for column in columns:
-        store(gradient, 0, column, scale * load(gradient, 0, column) - load(target.shares, 0, column))
+        store(
+            gradient, 0, column, scale * load(gradient, 0, column) - load(target.shares, 0, column)
+        )
     return float(np.log(total(partition)) - total(expected))
 
 

@@ -20,7 +20,7 @@ from sparkfcm.primitives.kernel import inline
 LANES = 16
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_CACHE_LINE = 64
+_CACHE_LINE, _LARGE_PAGE = 64, 2**21
 
 # An intrinsic's first parameter is numba's, so its declared signature is not its callers'.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
@@ -33,8 +33,22 @@ def padded(width: int) -> int:
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:
     """Make a float32 matrix that starts on a cache line, so that no load straddles two."""
-    memory = np.zeros(rows * width + LANES, np.float32)
-    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return _zeros(rows, width, _CACHE_LINE, spare=_CACHE_LINE)
+
+
+def table_zeros(rows: int, width: int) -> np.ndarray:
+    """`aligned_zeros` in the system's large pages, where a random row is found sooner.
+
+    NumPy asks for those only from 4 MB on, which is too much to spend on a tiny table.
+    """
+    if rows * width < 2**16:
+        return aligned_zeros(rows, width)
+    return _zeros(rows, width, _LARGE_PAGE, spare=2 * _LARGE_PAGE)
+
+
+def _zeros(rows: int, width: int, boundary: int, *, spare: int) -> np.ndarray:
+    memory = np.zeros(rows * width + spare // 4, np.float32)
+    skip = -memory.ctypes.data % boundary // 4
     return memory[skip : skip + rows * width].reshape(rows, width)
 
 
@@ -111,6 +125,16 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
+def loops_are_short(_: Any) -> Any:
+    """Tell LLVM not to unroll the calling kernel's loops, which would cost more than it saves."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return types.void(), emit
+
+
+@intrinsic
 def splat(_: Any, number: Any) -> Any:
     """One number in every lane."""
 
@@ -183,6 +207,17 @@ def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", *args[:2]), *args[2:])
 
     return _LANES(left, right, then, otherwise), emit
+
+
+@intrinsic
+def any_less(_: Any, left: Any, right: Any) -> Any:
+    """Whether `left < right` in some lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mask = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(LANES))
+        return cgutils.is_not_null(builder, mask)
+
+    return types.boolean(left, right), emit
 
 
 @inline

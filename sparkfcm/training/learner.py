@@ -14,7 +14,7 @@ from sparkfcm.models.terms.interaction import make_factors
 from sparkfcm.models.terms.table import Table
 from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lanes import aligned_zeros, padded
+from sparkfcm.primitives.lanes import aligned_zeros, padded, table_zeros
 from sparkfcm.training.collective import Arrays, Collective
 from sparkfcm.training.encoding import Vocabulary
 from sparkfcm.training.exchange import Exchange
@@ -73,7 +73,7 @@ class Learner:
         )
         self._exchange = Exchange(weights, collective)
         self.averaged = {
-            name: aligned_zeros(*t.values.shape) for name, t in weights._asdict().items()
+            name: table_zeros(*t.values.shape) for name, t in weights._asdict().items()
         }
 
     def run_epoch(self, epoch: int, examples: np.ndarray) -> float:
@@ -131,10 +131,10 @@ def _initial_weights(
     recipe: Recipe, classes: int, vocabulary: Vocabulary, dimensions: int
 ) -> Weights:
     def table(rows: int, width: int, accumulators: int, rate: float) -> Table:
-        squares = aligned_zeros(rows, accumulators)
+        squares = table_zeros(rows, accumulators)
         squares += 1
         return Table(
-            aligned_zeros(rows, width), squares, np.zeros(rows, np.uint8), rate, float(recipe.l2)
+            table_zeros(rows, width), squares, np.zeros(rows, np.uint8), rate, float(recipe.l2)
         )
 
     sparse = any(template.emits == SPARSE for template in recipe.templates)

@@ -13,7 +13,16 @@ from sparkfcm.models.terms.interaction import Factors
 from sparkfcm.models.terms.table import Table
 from sparkfcm.primitives.hashing import chance, mix, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.primitives.lanes import LANES, at_least, largest, load, prefetch, splat, store
+from sparkfcm.primitives.lanes import (
+    LANES,
+    any_less,
+    at_least,
+    load,
+    loops_are_short,
+    prefetch,
+    splat,
+    store,
+)
 from sparkfcm.training.shard import Shard
 
 MASK_BITS = 10
@@ -73,6 +82,7 @@ def score_examples(
 @kernel
 def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) -> float:
     """Learn from some examples, in order, and return the sum of their losses."""
+    loops_are_short()
     loss = 0.0
     for step, example in enumerate(order):
         for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
@@ -81,11 +91,11 @@ def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) 
         hidden = NEEDS_FIRST * (chance(seed, -1) < noise.type_dropout)
         hidden |= NEEDS_SECOND * (chance(seed, -2) < noise.type_dropout)
         used = _forward(machine, shard, example, noise, hidden, machine.scores, 0)
-        own_loss, steepest = _differentiate(machine, shard.weights[example])
+        own_loss, moves = _differentiate(machine, shard.weights[example])
         loss += own_loss
         # Here the processor would otherwise idle, waiting to know whether the step is taken.
         _expect_examples(machine, shard, order[step:])
-        if steepest > NEGLIGIBLE:
+        if moves:
             _update_features(machine, machine.rows[:used], 1 / (1 - noise.dropout))
             _update_bags(machine, shard, example, noise, hidden)
     return loss
@@ -110,8 +120,9 @@ def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None
         row = shard.features[i] >> 2
         prefetch(linear_table.values, row, 0)
         prefetch(linear_table.accumulators, row, 0)
-        prefetch(factor_table.values, row, 0)
-        prefetch(factor_table.accumulators, row, 0)
+        for column in (0, LANES):
+            prefetch(factor_table.values, row, column)
+            prefetch(factor_table.accumulators, row, column)
     first, end = shard.bag_offsets[following], shard.bag_offsets[following + 1]
     for word in shard.words[shard.word_offsets[first] : shard.word_offsets[end]]:
         embedding.expect_vector(machine.lexicon, word)
@@ -154,10 +165,10 @@ def _forward(
 
 
 @inline
-def _differentiate(machine: Machine, weight: float) -> tuple[float, float]:
+def _differentiate(machine: Machine, weight: float) -> tuple[float, bool]:
     """Turn the scores and the target into `machine.gradient`, and clear them for the next step.
 
-    Returns the loss and the gradient's largest magnitude. All three are times `weight`.
+    Returns the loss, and whether any label moves. Loss and gradient are times `weight`.
     """
     scores, target, gradient, ties = machine.scores, machine.target, machine.gradient, machine.ties
     if machine.hinge:
@@ -173,7 +184,7 @@ def _differentiate(machine: Machine, weight: float) -> tuple[float, float]:
         store(target.shares, 0, column, zero)
     for label in range(machine.factors.classes if ties.strength else 0):
         machine.mirrored[0, ties.classes[label]] = ties.strength * gradient[0, label]
-    return loss * weight, largest(steepest)
+    return loss * weight, any_less(splat(NEGLIGIBLE), steepest)
 
 
 @inline
@@ -198,9 +209,7 @@ def _update_features(machine: Machine, rows: np.ndarray, x: float) -> None:
 
 
 @inline
-def _update_bags(
-    machine: Machine, shard: Shard, example: int, noise: Noise, hidden: int
-) -> None:
+def _update_bags(machine: Machine, shard: Shard, example: int, noise: Noise, hidden: int) -> None:
     table, classes = machine.weights.embedding, machine.factors.classes
     tunes = len(machine.lexicon.change_of) > 0
     bags = range(shard.bag_offsets[example], shard.bag_offsets[example + 1])
