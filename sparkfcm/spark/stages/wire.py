@@ -58,7 +58,8 @@ class Wire:
             f"concat(array({sizes}), {', '.join(integers)})",
             # As bytes, which Python does not decode.
             *(f"binary({text})" for text in (*self._strings, *joined)),
-            *(f"if(size({name}) > 0, {name}, null)" for name in self._maps),
+            # Spark measures a batch after each row, in time that grows with a run of null lists.
+            *(f"coalesce({name}, map())" for name in self._maps),
         ]
         return [F.expr(f"{column} AS _{i}") for i, column in enumerate(columns)]
 
@@ -70,7 +71,7 @@ class Wire:
             values[name, field] = _split(
                 _as_strings(next(series)), sizes[name], columns["doc_id"], name
             )
-        columns |= {name: pa.array(next(series), DOCUMENTS.field(name).type) for name in self._maps}
+        columns |= {name: _as_maps(next(series), DOCUMENTS.field(name).type) for name in self._maps}
         for name in self._lists:
             items = values.get((name, None))
             if name in _FIELDS:
@@ -113,6 +114,10 @@ def _leaf(name: str, field: str | None) -> str:
 
 def _as_strings(values: np.ndarray) -> pa.Array:
     return pa.array(values, pa.binary()).view(pa.string())
+
+
+def _as_maps(values: np.ndarray, kind: pa.DataType) -> pa.Array:
+    return pa.array(values, kind, mask=~values.astype(np.bool_))
 
 
 def _split(joined: pa.Array, sizes: np.ndarray, doc_ids: pa.Array, name: str) -> pa.Array:
