@@ -41,7 +41,8 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     copies = copies_for(documents, bench.scaled(PAIRS))
     train = stored(bench, "labelled", varied_copies(documents, copies, share=VARIED_SHARE))
     dev = stored(bench, "crossre-dev", bench.documents("crossre", "dev").to_batches())
-    _train(dev, dev, 2, scratch, epochs=1)  # warms the JVM up, and compiles the kernels
+    # All the documents but few of their pairs, so that neither run pays for warming the JVM up.
+    _train(train, dev, 2, scratch, epochs=1, max_between=0)
     two, one = (_train(train, dev, workers, scratch) for workers in (2, 1))
     target = min(max(epoch["dev_f1"] for epoch in each.epochs) for each in (one, two))
     note = f"Dev F1 by epoch: two workers {two}; one worker {one}."
@@ -52,8 +53,8 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     yield Result("a training worker's memory", Figure([peak], "MB"), Excess(WORKER_MB))
 
 
-def _train(train: Path, dev: Path, workers: int, scratch: Path, epochs: int = EPOCHS) -> Run:
-    request, reports = Request(replace(RECIPES["paper"], epochs=epochs)), []
+def _train(train: Path, dev: Path, workers: int, scratch: Path, **settings: Any) -> Run:
+    request, reports = Request(replace(RECIPES["paper"], **{"epochs": EPOCHS} | settings)), []
     with session() as spark:
         # With no version, a run cannot resume from the checkpoint of an interrupted one.
         data = (Data(open_table(spark, table).read()) for table in (train, dev))

@@ -19,7 +19,9 @@ from sparkfcm.training.rendezvous import gloo_settings, host_rendezvous, interfa
 _SILENCE_SECONDS = 120
 # How long the ranks wait at one exchange for a peer that is alive but does not come.
 _STALL_SECONDS = 1800
-_POLL_SECONDS = 50e-6
+_POLL_SECONDS = 200e-6
+# Those threads confer this often. At Horovod's 1 ms they take a sixth of a core from training.
+_CYCLE_MILLISECONDS = 8
 
 
 class ContactLost(Exception):
@@ -119,6 +121,7 @@ def _rank_settings(rank: int, size: int) -> dict[str, str]:
         "CROSS_SIZE": size,
         "CONTROLLER": "gloo",
         "CPU_OPERATIONS": "gloo",
+        "CYCLE_TIME": _CYCLE_MILLISECONDS,
         "GLOO_TIMEOUT_SECONDS": _SILENCE_SECONDS,
         "STALL_CHECK_TIME_SECONDS": _STALL_SECONDS // 6,
         "STALL_SHUTDOWN_TIME_SECONDS": _STALL_SECONDS,

@@ -70,8 +70,9 @@ class Schedule:
         learner = new_learner()
         if saved := self._supervisor.load_checkpoint():
             self.progress = Progress(**unpack_json(saved["progress"]))
-            self.best = {name: np.array(saved[_BEST + name]) for name in learner.averaged}
             learner.restore(saved)
+            latest = learner.averaged.items()
+            self.best = {name: np.array(saved.get(_BEST + name, own)) for name, own in latest}
         while not self._should_stop():
             self._search_epoch(learner)
         if not self._split.refit:
@@ -117,12 +118,14 @@ class Schedule:
         )
 
     def _finish(self, learner: Learner, started: float, **report: Any) -> None:
-        if self._collective.rank == 0:
-            best = {_BEST + name: array for name, array in self.best.items()}
-            self._supervisor.save_checkpoint(
-                {"progress": pack_json(asdict(self.progress)), **learner.state(), **best}
-            )
-            self._supervisor.report({**report, "seconds": time.perf_counter() - started})
+        if self._collective.rank != 0:
+            return
+        progress = self.progress
+        state = {"progress": pack_json(asdict(progress)), **learner.state()}
+        if progress.refit_epoch or progress.best_epoch < progress.epoch:  # else it is the average
+            state |= {_BEST + name: array for name, array in self.best.items()}
+        self._supervisor.save_checkpoint(state)
+        self._supervisor.report({**report, "seconds": time.perf_counter() - started})
 
     def _assess(self, learner: Learner) -> Fit:
         scores = self._collective.allgather(learner.score(self._split.dev))

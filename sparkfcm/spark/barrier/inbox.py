@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import NamedTemporaryFile
@@ -28,8 +29,11 @@ class Inbox:
         self._incoming = incoming
         self._files = {"checkpoint": checkpoint, "result": incoming / "result.npz"}
         self._last_heard: dict[int, float] = {}
+        self._arrived: list[tuple[int, str]] = []
 
     def get(self, key: str) -> IO[bytes] | None:
+        if key == "arrived":
+            return BytesIO(json.dumps(self._arrived.copy()).encode())
         path = self._files[key]
         return path.open("rb") if path.exists() else None
 
@@ -42,6 +46,8 @@ class Inbox:
             case "alive":
                 self.started = True
                 self._last_heard[message] = time.monotonic()
+            case "arrived":
+                self._arrived.append(message)
             case "done":
                 self._last_heard.pop(message, None)
             case "progress":

@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+import time
 import traceback
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,6 +22,7 @@ from sparkfcm.training.horovod import ContactLost
 from sparkfcm.training.private_server import BLOCK_BYTES, Endpoint
 
 _HEARTBEAT_SECONDS = 1
+_SHORTEST_PAUSE = 0.01
 _TIMEOUT_SECONDS = 120
 
 
@@ -36,6 +38,18 @@ class DriverLink:
         self._background = ThreadPoolExecutor(2)
         self._background.submit(self._beat)
         self._upload: Future[None] | None = None
+
+    def meet(self, ranks: int, message: str) -> list[str]:
+        """Wait for all ranks' messages. Spark's `allGather` would look only once a second."""
+        self._send("arrived", [self._rank, message])
+        pause = _SHORTEST_PAUSE
+        while True:
+            with self._request("GET", "arrived") as response:
+                messages = json.load(response)
+            if len(messages) == ranks:
+                return [text for _, text in sorted(messages)]
+            time.sleep(pause)
+            pause = min(pause * 1.1, _HEARTBEAT_SECONDS)
 
     def report(self, progress: Mapping[str, Any]) -> None:
         self._send("progress", dict(progress))

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +40,7 @@ class RankTask:
             scratch = Path(stack.enter_context(folder))
             link = stack.enter_context(closing(DriverLink(self.driver, rank, scratch)))
             try:
-                collective = self._collective(rank, stack)
+                collective = self._collective(rank, link, stack)
                 result = self.work(_shard(batches), collective, link, scratch)
                 if rank == 0:
                     link.send_result(result or {})
@@ -50,7 +51,7 @@ class RankTask:
                 link.send_failure(error)
         return iter(())
 
-    def _collective(self, rank: int, stack: ExitStack) -> Collective:
+    def _collective(self, rank: int, link: DriverLink, stack: ExitStack) -> Collective:
         if self.workers == 1 and rank == 0:
             return Alone()
         tasks = BarrierTaskContext.get().getTaskInfos() if self.workers > 1 else []
@@ -58,7 +59,8 @@ class RankTask:
             raise ValueError(f"the shards must be exactly {self.workers} partitions")
         host, _, _port = tasks[rank].address.rpartition(":")
         address = LOOPBACK if self.local else socket.gethostbyname(host)
-        return stack.enter_context(closing(Horovod(rank, self.workers, address, _meet)))
+        meet = partial(link.meet, self.workers)
+        return stack.enter_context(closing(Horovod(rank, self.workers, address, meet)))
 
 
 def _local_disk(rank: int) -> str:
@@ -72,10 +74,3 @@ def _shard(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield from batches
     except (OSError, EOFError, pa.ArrowInvalid) as error:
         raise ContactLost(f"the executor stopped sending the shard: {error}") from error
-
-
-def _meet(message: str) -> list[str]:
-    try:
-        return BarrierTaskContext.get().allGather(message)
-    except Exception as error:
-        raise ContactLost(f"the ranks could not meet: {error}") from error

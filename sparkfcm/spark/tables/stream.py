@@ -61,7 +61,9 @@ def borrowed_columns(layout: Layout, table: str) -> dict[str, str]:
     """Map each column of `table` to the column of the stream that carries it."""
     main = layout.main
     # Borrowing a column that the stream is sorted by would shuffle a lesser table's rows.
-    free = [field for field in main.schema if table == main.name or field.name not in main.sorted_by]
+    free = [
+        field for field in main.schema if table == main.name or field.name not in main.sorted_by
+    ]
     carriers = {}
     for column in layout.table(table).schema:
         carrier = next(field for field in free if field.type == column.type)
