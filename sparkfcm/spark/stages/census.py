@@ -1,5 +1,7 @@
 """What a DataFrame of documents has, found in one small Spark job."""
 
+from collections.abc import Collection
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -9,7 +11,9 @@ from sparkfcm.spark.failures import explained
 from sparkfcm.training.plan import Census
 
 
-def take_census(documents: DataFrame, kind: str) -> Census:
+def take_census(documents: DataFrame, kind: str, wanted: Collection[str] = LAYERS) -> Census:
+    """Only the `wanted` layers are looked for, since each must be read whole."""
+    names = [name for name in LAYERS if name in wanted]
     mentions = F.size("mentions.head").cast("double")
     pairs = F.try_divide(mentions * mentions, 2 * F.size("sentences.end"))
     with explained():
@@ -18,8 +22,8 @@ def take_census(documents: DataFrame, kind: str) -> Census:
             F.sum(pairs if kind == RELATIONS else F.size("words")),
             F.collect_set("parse_scheme"),
             F.collect_set("labelled_pairs"),
-            *map(F.count, LAYERS),
+            *map(F.count, names),
         ).collect()
     count, examples, schemes, labelled_pairs, *present = found[0]
-    layers = [name for name, have in zip(LAYERS, present, strict=True) if have == count]
+    layers = [name for name, have in zip(names, present, strict=True) if have == count]
     return Census(count, int(examples or 0), layers, sorted(schemes), sorted(labelled_pairs))

@@ -82,7 +82,8 @@ class Training:
             require_workers(spark, self.workers)
         if not is_local(spark):
             require_executors(spark, self.workers or 1)
-        census = self.data.census or take_census(_labelled(self.data.frame, kind), kind)
+        layers = self.request.recipe.choose_templates().layers
+        census = self.data.census or take_census(_labelled(self.data.frame, kind), kind, layers)
         from_pairs = any(data and data.census for data in (self.data, self.dev))
         if from_pairs and self.request.entities:
             raise UsageError("--entities needs documents to find mentions in, not a pairs table")
