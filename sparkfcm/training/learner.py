@@ -19,6 +19,7 @@ from sparkfcm.training.collective import Arrays, Collective
 from sparkfcm.training.encoding import Vocabulary
 from sparkfcm.training.exchange import Exchange
 from sparkfcm.training.shard import Shard
+from sparkfcm.training.shuffling import shuffled_rounds
 from sparkfcm.training.steps import (
     MASK_BITS,
     Machine,
@@ -34,7 +35,6 @@ MIN_ROUNDS, MAX_ROUNDS = 8, 32
 """Exchanges in an epoch: two a rank, within these. The first epoch has twice as many."""
 
 MAX_STEPS_PER_ROUND = 2**17
-_RUN, _WINDOW = 2**10, 2**18
 _FACTOR_SPREAD = 0.02
 
 _TYPED_ACCUMULATOR = 3000.0
@@ -87,7 +87,7 @@ class Learner:
         sizes, loss = collective.allgather(np.array([len(examples)])), np.zeros(1)
         rounds = min(max(2 * collective.size, MIN_ROUNDS), MAX_ROUNDS) * (2 if epoch == 1 else 1)
         rounds = max(rounds, math.ceil(sizes.max() / MAX_STEPS_PER_ROUND))
-        for order in np.array_split(_shuffled(examples, random), rounds):
+        for order in shuffled_rounds(examples, rounds, random):
             loss += take_steps(self._machine, self._shard, order, noise)
             self._exchange.merge()
         newest = (1 - recipe.averaging) / (1 - recipe.averaging**epoch)
@@ -162,15 +162,6 @@ def _ties(strength: float, classes: Classes, vocabulary: Vocabulary) -> Ties:
         for keys in (vocabulary.feature_keys, vocabulary.slot_keys)
     )
     return Ties(float(strength), classes.opposites(), features, slots)
-
-
-def _shuffled(examples: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Shuffle runs, then shuffle within windows, so that a shard on disk is read in long pieces."""
-    starts = random.permutation(np.arange(0, len(examples), _RUN))
-    order = np.concatenate([examples[:0], *(examples[start : start + _RUN] for start in starts)])
-    for start in range(0, len(order), _WINDOW):
-        random.shuffle(order[start : start + _WINDOW])
-    return order
 
 
 @kernel

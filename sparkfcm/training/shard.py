@@ -48,11 +48,12 @@ def join_on_disk(blocks: Iterable[Shard], folder: Path) -> Shard:
                 if field in ends:
                     array, ends[field] = array[1:] + ends[field], ends[field] + array[-1]
                 array.tofile(files[field])
-    shard = Shard(*(_mapped(folder / field) for field in Shard._fields))
+    shard = Shard(*(mapped(folder / field, _dtype(field)) for field in Shard._fields))
     return shard._replace(slots=shard.slots.reshape(-1, VARIANTS))
 
 
-def _mapped(path: Path) -> np.ndarray:
+def mapped(path: Path, dtype: type) -> np.ndarray:
+    """A file of numbers as an array."""
     if path.stat().st_size == 0:
-        return np.zeros(0, _dtype(path.name))
-    return np.asarray(np.memmap(path, _dtype(path.name), "r+"))
+        return np.zeros(0, dtype)
+    return np.asarray(np.memmap(path, dtype, "r+"))

@@ -1,5 +1,7 @@
 """Which examples are held out for early stopping and calibration: whole documents, by hash."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ import pyarrow as pa
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans
 from sparkfcm.training.collective import Collective
+from sparkfcm.training.shard import mapped
 
 DEV = "dev"
 """The column that is true for the examples of `--dev`."""
@@ -24,6 +27,7 @@ MAX_HELD_OUT = 200_000
 
 _KEY_RANGE = 2**62
 _BINS = 2**16
+_KEYS_AT_ONCE = 2**18
 
 
 class Split(NamedTuple):
@@ -45,10 +49,13 @@ def split_keys(batch: pa.RecordBatch) -> np.ndarray:
     return keys - _KEY_RANGE * booleans(batch[DEV])
 
 
-def choose_split(keys: np.ndarray, collective: Collective, *, refit: bool = False) -> Split:
+def choose_split(
+    keys: np.ndarray, collective: Collective, scratch: Path, *, refit: bool = False
+) -> Split:
     """Hold out the documents with the lowest keys, so that two models agree on nearly all."""
-    bins = keys // (_KEY_RANGE // _BINS) + _BINS
-    counts = np.bincount(bins, minlength=2 * _BINS)
+    counts = np.zeros(2 * _BINS, np.int64)
+    for _, bins in _binned(keys):
+        counts += np.bincount(bins, minlength=len(counts))
     collective.allreduce(counts)
     given = bool(counts[:_BINS].any())
     running = np.cumsum(counts)
@@ -58,5 +65,15 @@ def choose_split(keys: np.ndarray, collective: Collective, *, refit: bool = Fals
     last = np.searchsorted(running, max(min(wanted, MAX_HELD_OUT), 1))
     if not given and running[last] > running[-1] / 2:
         last -= 1  # too few documents to spare one
-    train, dev = np.flatnonzero((bins > last) & (bins >= _BINS)), np.flatnonzero(bins <= last)
-    return Split(train, dev, given, bool(refit and running[last]))
+    with (scratch / "train").open("wb") as train, (scratch / "dev").open("wb") as dev:
+        for start, bins in _binned(keys):
+            (start + np.flatnonzero((bins > last) & (bins >= _BINS))).tofile(train)
+            (start + np.flatnonzero(bins <= last)).tofile(dev)
+    parts = mapped(scratch / "train", np.int64), mapped(scratch / "dev", np.int64)
+    return Split(*parts, given, bool(refit and running[last]))
+
+
+def _binned(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """A piece at a time, since the keys may not fit in memory."""
+    for start in range(0, len(keys), _KEYS_AT_ONCE):
+        yield start, keys[start : start + _KEYS_AT_ONCE] // (_KEY_RANGE // _BINS) + _BINS

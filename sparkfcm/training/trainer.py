@@ -83,7 +83,7 @@ def train(
 ) -> Trained:
     """Train on batches of `features.examples` that also have the `split.DEV` column."""
     classes, vocabulary, shard, survey = prepare(examples, recipe, types, vectors, rank)
-    split = choose_split(shard.split_keys, rank.collective, refit=recipe.refit)
+    split = choose_split(shard.split_keys, rank.collective, rank.scratch, refit=recipe.refit)
     if has_dev and not split.given:
         raise SparkfcmError("the dev data has no labelled example; label it, or leave --dev out")
     schedule = Schedule(recipe, shard, split, len(classes), rank.collective, rank.supervisor)
