@@ -10,10 +10,9 @@ import pyarrow as pa
 
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.training.collective import Arrays
+from sparkfcm.training.collective import Arrays, Rank
 from sparkfcm.training.local import Onlooker, take_census, task_batches
 from sparkfcm.training.plan import Request
-from sparkfcm.training.trainer import Rank
 
 
 class Threads:

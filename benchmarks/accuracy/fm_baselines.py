@@ -20,13 +20,12 @@ from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.evaluation.metrics import Score, macro
 from sparkfcm.features.columns import as_matrix
 from sparkfcm.primitives.lists import ranges
-from sparkfcm.training.collective import Alone
+from sparkfcm.training.collective import Alone, Rank
 from sparkfcm.training.entities import EntityData
 from sparkfcm.training.local import Onlooker, take_census, task_batches
 from sparkfcm.training.plan import Request
 from sparkfcm.training.split import DEV
 from sparkfcm.training.task import Task
-from sparkfcm.training.trainer import Rank
 
 
 def fit_baselines(settings: str, splits: Splits) -> Iterator[tuple[str, Outcome]]:

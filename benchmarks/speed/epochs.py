@@ -11,14 +11,14 @@ import pyarrow as pa
 from benchmarks.speed.measuring import DRIVER, seconds_of, watching_memory
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import ENTITIES, Recipe
-from sparkfcm.training.collective import Alone
+from sparkfcm.training.collective import Alone, Rank
 from sparkfcm.training.entities import EntityData
 from sparkfcm.training.learner import Learner
 from sparkfcm.training.local import Onlooker, take_census, task_batches
 from sparkfcm.training.plan import Request
 from sparkfcm.training.relations import relation_examples
 from sparkfcm.training.task import Task
-from sparkfcm.training.trainer import Rank, prepare
+from sparkfcm.training.trainer import prepare
 from sparkfcm.vectors.table import read_vectors
 
 
@@ -39,7 +39,14 @@ class Encoded:
         is_dev = self.shard.split_keys < 0
         self.train, self.dev = np.flatnonzero(~is_dev), np.flatnonzero(is_dev)
         self.new_learner = partial(
-            Learner, recipe, self.classes, vocabulary, self.vectors, self.shard, rank.collective
+            Learner,
+            recipe,
+            self.classes,
+            vocabulary,
+            self.vectors,
+            self.shard,
+            rank.collective,
+            rank.scratch,
         )
 
     @classmethod

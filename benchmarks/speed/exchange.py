@@ -19,34 +19,35 @@ from benchmarks.speed.measuring import seconds_of
 from benchmarks.speed.results import Figure, Result
 from benchmarks.speed.tables import open_table, session, stored
 from sparkfcm.spark.barrier import run_ranks
-from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.local import take_census
 from sparkfcm.training.plan import Request
 from sparkfcm.training.split import DEV
 from sparkfcm.training.task import Task
-from sparkfcm.training.trainer import Rank
 
 NETWORK_MB_PER_SECOND = 10e9 / 8 / 2**20
 _NOTE = "Packing and allreduce are timed; unpacking and waiting for the slower rank are not."
 
 
 class Metered:
-    """A collective that notes each message of weights, and the time since the call before it.
+    """A collective that notes the weights that each exchange sends, and the time that takes.
 
-    That call agrees on the touched rows, and so takes up any wait for another rank.
+    An exchange first agrees on the touched rows, which takes up any wait for another rank.
     """
 
     def __init__(self, collective: Collective) -> None:
         self.rank, self.size = collective.rank, collective.size
         self.allgather = collective.allgather
-        self.messages: list[tuple[float, float]] = []  # MB and seconds
+        self.exchanges: list[np.ndarray] = []  # MB and seconds
         self._collective, self._last = collective, time.perf_counter()
 
     def allreduce(self, array: np.ndarray) -> None:
         self._collective.allreduce(array)
         started, self._last = self._last, time.perf_counter()
-        if array.dtype == np.float32:
-            self.messages.append((array.nbytes / 2**20, self._last - started))
+        if array.dtype == np.int32:
+            self.exchanges.append(np.zeros(2))
+        elif array.dtype == np.float32:
+            self.exchanges[-1] += array.nbytes / 2**20, self._last - started
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
@@ -62,10 +63,10 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 
 def _results(name: str, found: Arrays) -> Iterator[Result]:
-    sizes, seconds = found["messages"].T.tolist()
+    sizes, seconds = found["exchanges"].T.tolist()
     whole, epoch, examples = found["totals"].tolist()
-    yield Result(f"{name}: a message", Figure(sizes, "MB"))
-    yield Result(f"{name}: a message with every row", Figure([whole], "MB"))
+    yield Result(f"{name}: an exchange", Figure(sizes, "MB"))
+    yield Result(f"{name}: an exchange of every row", Figure([whole], "MB"))
     yield Result(f"{name}: an exchange, 2 ranks, loopback", Figure(seconds), note=_NOTE)
     work = f"{name}: an epoch of {examples:,.0f} pairs a rank, with {len(sizes)} exchanges"
     yield Result(work, Figure([epoch]))
@@ -85,8 +86,8 @@ def _work(
     encoded = Encoded(task, batches, Rank(metered, supervisor, scratch))
     learner = encoded.new_learner()
     learner.run_epoch(1, encoded.train)  # loads the kernels
-    metered.messages.clear()
+    metered.exchanges.clear()
     epoch = seconds_of(partial(learner.run_epoch, 2, encoded.train))
     sent = (array for name, array in learner.state().items() if not name.endswith(".average"))
     totals = sum(array.nbytes for array in sent) / 2**20, epoch, len(encoded.train)
-    return {"messages": np.array(metered.messages), "totals": np.array(totals)}
+    return {"exchanges": np.array(metered.exchanges), "totals": np.array(totals)}

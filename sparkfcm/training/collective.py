@@ -1,7 +1,8 @@
 """What the trainer needs from its peers, and from whoever started it."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -45,3 +46,11 @@ class Supervisor(Protocol):
 
     def load_checkpoint(self) -> Arrays | None:
         """Return the last checkpoint of this same training, if any. Every rank calls this."""
+
+
+class Rank(NamedTuple):
+    """Where a worker stands: its peers, its supervisor and its local disk."""
+
+    collective: Collective
+    supervisor: Supervisor
+    scratch: Path

@@ -17,9 +17,9 @@ from sparkfcm.features.unseen import noun_candidates, string_keys, without_strin
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans, runs_by, unpack
+from sparkfcm.training.collective import Rank
 from sparkfcm.training.split import DEV, marked
 from sparkfcm.training.spool import Spool
-from sparkfcm.training.trainer import Rank
 
 COVERAGE = 0.995
 """The share of training mentions that the candidates must include."""

@@ -5,14 +5,18 @@ changes, so they are added up. Where they all found the same change, one worker 
 once, so they are averaged. Scaling the sum by Σ|change|² / |Σ change|² does both, row by row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from sparkfcm.models.terms.table import Table
+from sparkfcm.primitives.array_file import copy_to_disk
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.training.collective import Collective
+
+MESSAGE_BYTES = 64 * 2**20
 
 
 class Agreed(NamedTuple):
@@ -22,12 +26,26 @@ class Agreed(NamedTuple):
     accumulators: np.ndarray
 
 
+class Part(NamedTuple):
+    """Some rows of a table, and their place in a message."""
+
+    table: Table
+    agreed: Agreed
+    rows: np.ndarray
+    changes: np.ndarray
+
+
 class Exchange:
-    def __init__(self, tables: Sequence[Table], collective: Collective) -> None:
+    def __init__(self, tables: Sequence[Table], collective: Collective, scratch: Path) -> None:
         self._collective = collective
         self._tables = [table for table in tables if len(table.values) and collective.size > 1]
-        self._agreed = [Agreed(t.values.copy(), t.accumulators.copy()) for t in self._tables]
-        self._buffer = np.empty(sum(len(t.values) * _width(t) for t in self._tables), np.float32)
+        # Each exchange reads these once and in order, so they need not stay in memory.
+        self._agreed = [
+            Agreed(**copy_to_disk(scratch, {name: getattr(table, name) for name in Agreed._fields}))
+            for table in self._tables
+        ]
+        floats = sum(len(table.values) * _width(table) for table in self._tables)
+        self._message = np.empty(min(floats, MESSAGE_BYTES // 4), np.float32)
 
     def merge(self) -> None:
         """Leave every rank with the same tables, sending only the rows that some rank touched."""
@@ -35,18 +53,30 @@ class Exchange:
             return
         touches = np.concatenate([table.touched for table in self._tables], dtype=np.int32)
         self._collective.allreduce(touches)
-        # One message for all tables, since each call costs a millisecond.
-        parts, size = [], 0
+        for parts in self._messages(touches):
+            for part in parts:
+                _take_changes(*part)
+            self._collective.allreduce(self._message[: sum(part.changes.size for part in parts)])
+            for part in parts:
+                _apply_changes(*part)
+
+    def _messages(self, touches: np.ndarray) -> Iterator[list[Part]]:
+        """Tables share a message as far as they fit, since each costs some milliseconds."""
+        parts, room = [], self._message
         for table, agreed in zip(self._tables, self._agreed, strict=True):
             count, width = len(table.values), _width(table)
             rows, touches = np.flatnonzero(touches[:count]), touches[count:]
-            changes = self._buffer[size : size + len(rows) * width].reshape(-1, width)
-            _take_changes(table, agreed, rows, changes)
-            parts.append((table, agreed, rows, changes))
-            size += changes.size
-        self._collective.allreduce(self._buffer[:size])
-        for part in parts:
-            _apply_changes(*part)
+            while len(rows):
+                fit = min(len(rows), len(room) // width)
+                parts.append(
+                    Part(table, agreed, rows[:fit], room[: fit * width].reshape(-1, width))
+                )
+                rows, room = rows[fit:], room[fit * width :]
+                if len(rows):
+                    yield parts
+                    parts, room = [], self._message
+        if parts:
+            yield parts
 
 
 def _width(table: Table) -> int:

@@ -1,6 +1,7 @@
 """One model's weights on one rank, and an epoch of data-parallel SGD on them."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 
@@ -52,8 +53,10 @@ class Learner:
         vectors: Vectors,
         shard: Shard,
         collective: Collective,
+        scratch: Path,
     ) -> None:
         self._recipe, self._shard, self._collective = recipe, shard, collective
+        self._scratch = scratch
         width, dimensions = padded(len(classes)), vectors.codes.shape[1]
         weights = _initial_weights(recipe, len(classes), vocabulary, dimensions)
         self._machine = Machine(
@@ -71,7 +74,7 @@ class Learner:
             mirrored=aligned_zeros(1, width),
             moving=np.zeros(len(classes), np.int32),
         )
-        self._exchange = Exchange(weights, collective)
+        self._exchange = Exchange(weights, collective, scratch)
         self.averaged = {
             name: table_zeros(*t.values.shape) for name, t in weights._asdict().items()
         }
@@ -119,7 +122,7 @@ class Learner:
     def restore(self, saved: Arrays) -> None:
         for name, array in self.state().items():
             array[...] = saved[name]
-        self._exchange = Exchange(self._machine.weights, self._collective)
+        self._exchange = Exchange(self._machine.weights, self._collective, self._scratch)
 
     def _masks(self, random: np.random.Generator, dropout: float) -> np.ndarray:
         masks = aligned_zeros(2**MASK_BITS, self._machine.pull.shape[1])

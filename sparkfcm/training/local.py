@@ -10,11 +10,10 @@ import pyarrow as pa
 from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import label_column
-from sparkfcm.training.collective import Alone, Arrays
+from sparkfcm.training.collective import Alone, Arrays, Rank
 from sparkfcm.training.plan import Census, Request
 from sparkfcm.training.split import marked
 from sparkfcm.training.task import Task
-from sparkfcm.training.trainer import Rank
 
 _DOCUMENTS_AT_ONCE = 4_096
 

@@ -13,8 +13,9 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.calibration import Fit, HeldOut, calibrate
 from sparkfcm.models.probabilities import Calibration
 from sparkfcm.models.recipe import Recipe
+from sparkfcm.primitives.array_file import copy_to_disk
 from sparkfcm.primitives.lists import ranges
-from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.collective import Arrays, Rank
 from sparkfcm.training.learner import Learner
 from sparkfcm.training.shard import Shard
 from sparkfcm.training.split import Split
@@ -48,18 +49,12 @@ class Schedule:
     """Runs the same on every rank. After `run`, `best` holds the weights that dev data chose."""
 
     def __init__(
-        self,
-        recipe: Recipe,
-        shard: Shard,
-        split: Split,
-        classes: int,
-        collective: Collective,
-        supervisor: Supervisor,
+        self, recipe: Recipe, shard: Shard, split: Split, classes: int, rank: Rank
     ) -> None:
         self._recipe, self._shard, self._split, self._classes = recipe, shard, split, classes
-        self._collective, self._supervisor = collective, supervisor
+        self._collective, self._supervisor, self._scratch = rank
         counts = np.array([len(split.train), len(split.dev)])
-        collective.allreduce(counts)
+        self._collective.allreduce(counts)
         self.examples, self.dev_examples = counts.tolist()
         self.progress = Progress()
         self.best: Arrays = {}
@@ -71,8 +66,9 @@ class Schedule:
         if saved := self._supervisor.load_checkpoint():
             self.progress = Progress(**unpack_json(saved["progress"]))
             learner.restore(saved)
-            latest = learner.averaged.items()
-            self.best = {name: np.array(saved.get(_BEST + name, own)) for name, own in latest}
+            self.best = {
+                name: saved.get(_BEST + name, saved[f"{name}.average"]) for name in learner.averaged
+            }
         while not self._should_stop():
             self._search_epoch(learner)
         if not self._split.refit:
@@ -99,7 +95,7 @@ class Schedule:
         merit = float(self._collective.allgather(np.array([_merit(fit)]))[0]) if fit else math.inf
         if fit is None or merit > progress.merit:
             progress.best_epoch = progress.epoch
-            self.best = {name: array.copy() for name, array in learner.averaged.items()}
+            self.best = copy_to_disk(self._scratch, learner.averaged)
             if fit is not None:
                 progress.merit, progress.dev_f1 = merit, fit.f1
                 progress.calibration = fit.calibration

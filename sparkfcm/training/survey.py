@@ -77,6 +77,7 @@ class Survey:
         return classes
 
     def vocabulary(self, classes: int, dimensions: int) -> Vocabulary:
+        """Call this once: it frees the counts."""
         recipe, floats = self._recipe, TABLE_BYTES // 4
         width = max(padded(classes), padded(classes * recipe.factors) // 2)
         features = self._features.over_all_ranks(self._collective, floats // width)
@@ -84,6 +85,7 @@ class Survey:
             self._collective, max(floats // (classes * dimensions), _ALWAYS_KEPT)
         )
         words = self._words.over_all_ranks(self._collective, floats // dimensions)
+        del self._features, self._slots, self._words
         common = (slots[:, ROW] >= recipe.min_slot_count) | (np.arange(len(slots)) < _ALWAYS_KEPT)
         kept = features, slots[common], words
         return Vocabulary(*(np.ascontiguousarray(entries[:, KEY]) for entries in kept))

@@ -16,12 +16,12 @@ from sparkfcm.features.mention_types import NO_LEXICON, MentionTypes
 from sparkfcm.models.manifest import write_manifest
 from sparkfcm.models.model import Model, save_model
 from sparkfcm.models.recipe import ENTITIES, Recipe
-from sparkfcm.training.collective import Arrays
+from sparkfcm.training.collective import Arrays, Rank
 from sparkfcm.training.entities import EntityData
 from sparkfcm.training.relations import relation_examples, within_reach
 from sparkfcm.training.schedule import pack_json, unpack_json
 from sparkfcm.training.sightings import Spotter
-from sparkfcm.training.trainer import Rank, train
+from sparkfcm.training.trainer import train
 from sparkfcm.vectors.table import read_vectors
 
 _PAIR_COLUMNS = ("doc_id", "sentence_index", "sentence_key", "labels", "first", "second")

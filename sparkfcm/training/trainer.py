@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.probabilities import Calibration
 from sparkfcm.models.recipe import Recipe
-from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.collective import Arrays, Rank
 from sparkfcm.training.encoding import Encoder, Expander, Vocabulary
 from sparkfcm.training.learner import Learner
 from sparkfcm.training.schedule import Schedule
@@ -27,14 +26,6 @@ _BLOCK = 8_192
 
 _AFTER_REFIT = 0.95
 """A refit's scores grow more than its accuracy does, by about this much in cross-validation."""
-
-
-class Rank(NamedTuple):
-    """Where a worker stands: its peers, its supervisor and its local disk."""
-
-    collective: Collective
-    supervisor: Supervisor
-    scratch: Path
 
 
 class Trained(NamedTuple):
@@ -86,9 +77,9 @@ def train(
     split = choose_split(shard.split_keys, rank.collective, rank.scratch, refit=recipe.refit)
     if has_dev and not split.given:
         raise SparkfcmError("the dev data has no labelled example; label it, or leave --dev out")
-    schedule = Schedule(recipe, shard, split, len(classes), rank.collective, rank.supervisor)
+    schedule = Schedule(recipe, shard, split, len(classes), rank)
     weights = schedule.run(
-        partial(Learner, recipe, classes, vocabulary, vectors, shard, rank.collective)
+        partial(Learner, recipe, classes, vocabulary, vectors, shard, rank.collective, rank.scratch)
     )
     progress = schedule.progress
     calibration = Calibration(*progress.calibration)

@@ -40,5 +40,6 @@ def warm_up() -> None:
         raw = read_documents([str(_DOCUMENT["text"])])
         for batch in pa.concat_tables([documents, raw]).to_batches():
             list(Extractor(relations, entities).extract(batch, Counter()))
-    weights = np.zeros((1, 1), np.float32)
-    Exchange([Table(weights, weights, np.ones(1, np.uint8), 0, 0)], _TwoOfAKind()).merge()
+        weights = np.zeros((1, 1), np.float32)
+        table = Table(weights, weights, np.ones(1, np.uint8), 0.0, 0.0)
+        Exchange([table], _TwoOfAKind(), Path(folder)).merge()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkfcm.primitives.hashing import hash_runs, hash_strings, symbol
-from sparkfcm.primitives.index import build_index, look_up
+from sparkfcm.primitives.index import SievedIndex, build_index, look_up
 from sparkfcm.vectors.identity import identify
 
 INT64 = st.integers(-(2**63), 2**63 - 1)
@@ -45,3 +45,11 @@ def test_a_run_is_mixed_in_order(one, other):
 def test_an_index_finds_the_first_of_equal_keys(keys, others):
     rows = look_up(build_index(np.array(keys, np.int64)), np.array(keys + others, np.int64))
     assert rows.tolist() == [keys.index(key) + 1 if key in keys else 0 for key in keys + others]
+
+
+@given(st.lists(INT64, unique=True), st.lists(INT64 | st.integers(-3, 3)))
+def test_a_sieved_index_finds_just_the_keys_that_it_holds(keys, others):
+    wanted = others + keys[::-1]
+    positions, rows = SievedIndex(np.array(keys, np.int64)).find(np.array(wanted, np.int64))
+    expected = [(i, keys.index(key) + 1) for i, key in enumerate(wanted) if key in keys]
+    assert list(zip(positions.tolist(), rows.tolist(), strict=True)) == expected

@@ -116,7 +116,7 @@ def test_a_killed_or_frozen_worker_resumes_from_the_checkpoint(spark, tmp_path, 
     )
     assert [report["epoch"] for report in progress] == [1, 2, 3, 4]
     assert result["weights"].tolist() == [{1: 5, 2: 46}[workers]] * 3
-    assert [path.name for path in tmp_path.iterdir()] == ["checkpoint.npz"]
+    assert [path.name for path in tmp_path.iterdir()] == ["checkpoint.arrays"]
 
 
 def test_retries_end_with_the_cause(spark):

@@ -14,7 +14,7 @@ def root(tmp_path, monkeypatch):
 
 def abandon(name):
     with suppress(KeyboardInterrupt), checkpoint_folder(name) as folder:
-        (folder / "checkpoint.npz").touch()
+        (folder / "checkpoint.arrays").touch()
         raise KeyboardInterrupt
     return folder
 
@@ -22,7 +22,7 @@ def abandon(name):
 def test_a_folder_waits_for_the_rerun_that_succeeds():
     abandon("one")
     with checkpoint_folder("one") as folder:
-        assert (folder / "checkpoint.npz").exists()
+        assert (folder / "checkpoint.arrays").exists()
     assert not folder.exists()
 
 

@@ -12,11 +12,11 @@ from sparkfcm.features.examples import pair_examples, span_examples
 from sparkfcm.features.gold import Labelling, entity_labels
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import make_recipe
-from sparkfcm.training.collective import Alone
+from sparkfcm.training.collective import Alone, Rank
 from sparkfcm.training.learner import Learner
 from sparkfcm.training.local import Onlooker
 from sparkfcm.training.split import marked
-from sparkfcm.training.trainer import Rank, prepare
+from sparkfcm.training.trainer import prepare
 from sparkfcm.vectors.table import read_vectors
 
 PLAIN = {
@@ -54,7 +54,7 @@ class Bench:
                 self.vectors,
                 Rank(Alone(), Onlooker(), Path(scratch)),
             )
-        self.learner = Learner(recipe, classes, vocabulary, self.vectors, shard, Alone())
+        self.learner = Learner(recipe, classes, vocabulary, self.vectors, shard, Alone(), Path())
         self.classes = len(classes)
         self.weights = literal.random_weights(self.learner.averaged, self.classes, seed=2)
         self.arrays = self.weights | vocabulary._asdict()

@@ -10,9 +10,8 @@ from queue import SimpleQueue
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
-import numpy as np
-
 from sparkfcm import errors
+from sparkfcm.primitives.array_file import read_arrays
 from sparkfcm.training.collective import Arrays
 
 
@@ -27,7 +26,7 @@ class Inbox:
         self.failures: list[Exception] = []
         self.started = False
         self._incoming = incoming
-        self._files = {"checkpoint": checkpoint, "result": incoming / "result.npz"}
+        self._files = {"checkpoint": checkpoint, "result": incoming / "result"}
         self._last_heard: dict[int, float] = {}
         self._arrived: list[tuple[int, str]] = []
 
@@ -60,10 +59,8 @@ class Inbox:
         return [rank for rank, heard in self._last_heard.copy().items() if heard < cutoff]
 
     def result(self) -> Arrays | None:
-        if not self._files["result"].exists():
-            return None
-        with np.load(self._files["result"]) as arrays:
-            return dict(arrays)
+        path = self._files["result"]
+        return read_arrays(path) if path.exists() else None
 
     def _keep(self, blocks: Iterator[bytes], path: Path) -> None:
         try:

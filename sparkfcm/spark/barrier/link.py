@@ -14,9 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-import numpy as np
-
 from sparkfcm import errors
+from sparkfcm.primitives.array_file import dump_arrays, map_arrays
 from sparkfcm.training.collective import Arrays
 from sparkfcm.training.horovod import ContactLost
 from sparkfcm.training.private_server import BLOCK_BYTES, Endpoint
@@ -55,10 +54,9 @@ class DriverLink:
         self._send("progress", dict(progress))
 
     def save_checkpoint(self, state: Arrays) -> None:
-        """Copy `state`, and send the copy while training goes on."""
+        """Write `state` to disk, and send the file while training goes on."""
         self._finish_upload()
-        copy = {name: np.array(array) for name, array in state.items()}
-        self._upload = self._background.submit(self._send_arrays, "checkpoint", copy)
+        self._upload = self._background.submit(self._send_file, "checkpoint", self._dump(state))
 
     def load_checkpoint(self) -> Arrays | None:
         self._finish_upload()
@@ -69,12 +67,10 @@ class DriverLink:
                 shutil.copyfileobj(response, file, BLOCK_BYTES)
                 if response.length:
                     raise ConnectionError("the checkpoint was cut short")
-            file.seek(0)
-            with np.load(file) as arrays:
-                return dict(arrays)
+            return map_arrays(file)
 
     def send_result(self, result: Arrays) -> None:
-        self._send_arrays("result", result)
+        self._send_file("result", self._dump(result))
         self._finish_upload()
 
     def send_failure(self, error: Exception) -> None:
@@ -107,9 +103,13 @@ class DriverLink:
         body = json.dumps(message).encode()
         self._put(key, body, len(body))
 
-    def _send_arrays(self, key: str, arrays: Mapping[str, Any]) -> None:
-        with TemporaryFile(dir=self._scratch) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+    def _dump(self, arrays: Arrays) -> IO[bytes]:
+        file = TemporaryFile(dir=self._scratch)  # noqa: SIM115 (`_send_file` closes it)
+        dump_arrays(file, arrays)
+        return file
+
+    def _send_file(self, key: str, file: IO[bytes]) -> None:
+        with file:
             length = file.tell()
             file.seek(0)
             self._put(key, file, length)

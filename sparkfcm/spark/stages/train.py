@@ -29,11 +29,10 @@ from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
 from sparkfcm.spark.tables.layouts import PAIRS
 from sparkfcm.spark.tables.models import check_model_output, locate, publish_model, ship
 from sparkfcm.spark.tables.store import Store
-from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.plan import Census, Request
 from sparkfcm.training.split import DEV
 from sparkfcm.training.task import Task
-from sparkfcm.training.trainer import Rank
 
 logger = logging.getLogger(__name__)
 
