@@ -51,7 +51,7 @@ def copy_to_disk(folder: Path, arrays: Mapping[str, np.ndarray]) -> dict[str, np
 def dump_arrays(file: IO[bytes], arrays: Mapping[str, np.ndarray]) -> None:
     names = sorted(arrays)
     for array in (np.array(names, np.str_), *(arrays[name] for name in names)):
-        npy.write_array(file, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
+        npy.write_array(file, np.asarray(array, order="C"), (1, 0), allow_pickle=False)
         file.write(bytes(-file.tell() % _ALIGNMENT))
 
 
