@@ -26,6 +26,7 @@ WORKS = (
     "entity_training",
     "extraction",
     "hand_over",
+    "interfaces",
     "mentions",
     "workers",
     "exchange",

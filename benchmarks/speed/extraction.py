@@ -3,18 +3,14 @@
 The session is warm, and each run has the workers index the model afresh.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-
-import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import CHILD, take_turns
 from benchmarks.speed.results import Result, Within
-from benchmarks.speed.tables import LARGE, extract, open_table, session, varied_table
+from benchmarks.speed.tables import LARGE, do_nothing, extract, open_table, session, varied_table
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import columns_needed
 
@@ -25,7 +21,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
         documents = open_table(spark, table)
         frames = documents.read(), documents.read().select(columns_needed(model, None, Controls()))
         job = partial(extract, documents, model, scratch / "tables")
-        idle = [partial(_do_nothing, frame) for frame in frames]
+        idle = [partial(do_nothing, frame) for frame in frames]
         pairs = job()
         idle[0]()
         figures = take_turns([job, *idle], bench.repeats, CHILD)
@@ -33,11 +29,3 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     note = f"{pairs:,} pairs in {documents.count('documents'):,} documents, in {figures[0]}."
     yield Result("default model", ours, Within(3, 1.5), "reading the table", whole, note)
     yield Result("default model", ours, Within(), "reading only our columns", narrow)
-
-
-def _do_nothing(frame: DataFrame) -> None:
-    def drain(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        deque(batches, maxlen=0)
-        return iter(())
-
-    frame.mapInArrow(drain, "unused int").collect()

@@ -1,13 +1,14 @@
 """A Spark session, and the documents tables that jobs read."""
 
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from benchmarks.scaling_up import copies_for, varied_copies, without
 from benchmarks.speed.bench import Bench
@@ -71,3 +72,11 @@ def extract(documents: Store, model: Model, output: Path) -> int:
     )
     outcome.raise_failures()
     return sum(record.counts["pairs"] for record in outcome.extracted)
+
+
+def do_nothing(frame: DataFrame) -> None:
+    def drain(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        deque(batches, maxlen=0)
+        return iter(())
+
+    frame.mapInArrow(drain, "unused int").collect()
