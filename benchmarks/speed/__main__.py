@@ -33,6 +33,7 @@ WORKS = (
     "ingest",
     "fixed_costs",
     "growth",
+    "training_growth",
     "long_document",
 )
 _NEED_CONLL = ("fm_epoch", "entity_training")

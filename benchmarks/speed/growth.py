@@ -20,7 +20,7 @@ from benchmarks.speed.tables import (
 from sparkfcm.models.model import Model
 
 # "No more memory", allowing for the allocator's noise: in MB for the driver, which grows little.
-_DRIVER_BOUND, _WORKER_BOUND = Excess(20), Within(1.1)
+_DRIVER_GROWTH, WORKER_GROWTH = Excess(20), Within(1.1)
 
 
 class Footprint(NamedTuple):
@@ -46,8 +46,8 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     against, note = "a tenth", f"{large.pairs:,} pairs against {small.pairs:,}."
     yield Result("time", large.seconds, Within(11), against, small.seconds, note)
     for name, role, bound in (
-        ("the driver, beyond its start", DRIVER, _DRIVER_BOUND),
-        ("a worker", CHILD, _WORKER_BOUND),
+        ("the driver, beyond its start", DRIVER, _DRIVER_GROWTH),
+        ("a worker", CHILD, WORKER_GROWTH),
         ("the JVM", JVM, Within()),  # it grows as it likes, up to its heap limit
     ):
         yield Result(f"memory of {name}", large.memory(role), bound, against, small.memory(role))

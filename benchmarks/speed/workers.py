@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from benchmarks.scaling_up import copies_for, varied_copies
 from benchmarks.speed.bench import RECIPES, Bench
 from benchmarks.speed.measuring import CHILD, measure
-from benchmarks.speed.results import Excess, Faster, Figure, Result
-from benchmarks.speed.tables import WORKER_MB, open_table, session, stored
+from benchmarks.speed.results import Faster, Figure, Result
+from benchmarks.speed.tables import open_table, session, stored
+from sparkfcm.models.recipe import Recipe
 from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.plan import Request
 
@@ -37,26 +38,27 @@ class Run(NamedTuple):
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
-    documents = bench.documents("crossre", "train", "test")
-    copies = copies_for(documents, bench.scaled(PAIRS))
-    train = stored(bench, "labelled", varied_copies(documents, copies, share=VARIED_SHARE))
-    dev = stored(bench, "crossre-dev", bench.documents("crossre", "dev").to_batches())
+    table, recipe = labelled_table(bench, PAIRS), replace(RECIPES["paper"], epochs=EPOCHS)
     # All the documents but few of their pairs, so that neither run pays for warming the JVM up.
-    _train(train, dev, 2, scratch, epochs=1, max_between=0)
-    two, one = (_train(train, dev, workers, scratch) for workers in (2, 1))
+    train(bench, replace(recipe, epochs=1, max_between=0), table, 2, scratch)
+    two, one = (train(bench, recipe, table, workers, scratch) for workers in (2, 1))
     target = min(max(epoch["dev_f1"] for epoch in each.epochs) for each in (one, two))
     note = f"Dev F1 by epoch: two workers {two}; one worker {one}."
     names = ("two workers, whole job", "two workers, epochs alone")
     for name, ours, theirs in zip(names, two.until(target), one.until(target), strict=True):
         yield Result(name, ours, Faster(1.5, 1.85), "one worker", theirs, note)
-    peak = max(one.job.peak_mb, two.job.peak_mb)
-    yield Result("a training worker's memory", Figure([peak], "MB"), Excess(WORKER_MB))
 
 
-def _train(train: Path, dev: Path, workers: int, scratch: Path, **settings: Any) -> Run:
-    request, reports = Request(replace(RECIPES["paper"], **{"epochs": EPOCHS} | settings)), []
+def labelled_table(bench: Bench, pairs: int) -> Path:
+    documents = bench.documents("crossre", "train", "test")
+    copies = copies_for(documents, bench.scaled(pairs))
+    return stored(bench, f"labelled-{copies}", varied_copies(documents, copies, share=VARIED_SHARE))
+
+
+def train(bench: Bench, recipe: Recipe, table: Path, workers: int, scratch: Path) -> Run:
+    dev, reports = stored(bench, "crossre-dev", bench.documents("crossre", "dev").to_batches()), []
     with session() as spark:
         # With no version, a run cannot resume from the checkpoint of an interrupted one.
-        data = (Data(open_table(spark, table).read()) for table in (train, dev))
-        training = Training(request, *data, workers, reports.append)
+        data = (Data(open_table(spark, folder).read()) for folder in (table, dev))
+        training = Training(Request(recipe), *data, workers, reports.append)
         return Run(measure(partial(training.publish, str(scratch / "model")), 1, CHILD), reports)
