@@ -78,7 +78,11 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
             break
         # A step changes the sharpness by at most half, and the bias by at most 1.
         point -= step / max(1, 2 * abs(step[0]) / point[0], abs(step[1]))
-    return round(float(point[0]), 3), round(float(point[1]), 3), loss / max(len(gold), 1)
+    return (
+        max(round(float(point[0]), 3), 0.001),
+        round(float(point[1]), 3),
+        loss / max(len(gold), 1),
+    )
 
 
 @kernel

@@ -26,7 +26,7 @@ class Linker:
         self._is_typed = any((some & NEEDS).any() for some in keys)
 
     def score(self, corpus: Corpus, mentions: Mentions) -> Iterator[tuple[Pairs, Scored]]:
-        """Yield blocks of pairs. Be done with each before taking the next."""
+        """Yield blocks of pairs with their scores."""
         types = self.model.mention_types.of(describe_arguments(corpus, mentions))
         if self.model.recipe.types in (GIVEN, ENTITIES):
             types *= np.isin(types, self._known_types)  # the same scores, for less work

@@ -20,6 +20,14 @@ SPARSE_COLUMN = pa.list_(pa.int32())
 WORD_COLUMN = pa.list_(pa.struct([("role", pa.int32()), ("word", pa.int64())]))
 
 
+class Bags(NamedTuple):
+    """Runs of a candidate's words that share a role. `offsets` cuts a column into them."""
+
+    offsets: np.ndarray
+    owners: np.ndarray
+    roles: np.ndarray
+
+
 class Column(NamedTuple):
     """One template's entries for a block of candidates, in the candidates' order."""
 
@@ -27,11 +35,10 @@ class Column(NamedTuple):
     features: np.ndarray  # hashes: a word's role, or a sparse feature
     tokens: np.ndarray  # the token that each entry is about, or NO_TOKEN
 
-    def bags(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The offsets, owners and roles of the runs of a candidate's words that share a role."""
+    def bags(self) -> Bags:
         offsets = np.empty(len(self.owners) + 1, np.int32)
         offsets = offsets[: _find_runs(self, offsets) + 1]
-        return offsets, gather(self.owners, offsets[:-1]), gather(self.features, offsets[:-1])
+        return Bags(offsets, gather(self.owners, offsets[:-1]), gather(self.features, offsets[:-1]))
 
 
 @kernel

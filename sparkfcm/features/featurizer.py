@@ -18,7 +18,7 @@ def featurize(template: Template, tokens: Tokens, candidates: Pairs | Spans) -> 
         template.kernel(tokens, candidates, out)
         size = int(out.size[0])
         if size <= room:
-            return Column(*out.entries[:, :size].copy())  # the next template reuses the room
+            return Column(*out.entries[:, :size].copy())  # a view would hold on to all the room
         room = size
 
 

@@ -13,9 +13,13 @@ from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, padded, prefet
 _AHEAD = 16
 
 
+def margin_width(classes: int) -> int:
+    return padded(classes - 1)
+
+
 def margins_of(scores: np.ndarray, classes: int) -> np.ndarray:
     """Convert rows that have a column for each class."""
-    margins = aligned_zeros(len(scores), padded(classes - 1))
+    margins = aligned_zeros(len(scores), margin_width(classes))
     np.subtract(scores[:, 1:classes], scores[:, NOTHING, None], out=margins[:, : classes - 1])
     return margins
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkfcm.models.margins import margin_width
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import (
     LANES,
@@ -13,7 +14,6 @@ from sparkfcm.primitives.lanes import (
     if_less,
     largest,
     load,
-    padded,
     splat,
     total,
 )
@@ -46,7 +46,7 @@ def join_guesses(blocks: Sequence[Guesses]) -> Guesses:
 
 def guess(margins: np.ndarray, classes: int, calibration: Calibration) -> Guesses:
     """Each row starts with a candidate's margins, whose padding may hold any finite number."""
-    labels = np.zeros((1, padded(classes - 1)), np.float32)
+    labels = np.zeros((1, margin_width(classes)), np.float32)
     labels[0, : classes - 1] = np.arange(1, classes)
     best, (highest, odds) = np.empty(len(margins), np.int32), np.empty((2, len(margins)))
     _weigh_labels(margins, labels, calibration.sharpness, best, highest, odds)
@@ -75,6 +75,6 @@ def _weigh_labels(
         for column in range(0, labels.shape[1], LANES):
             label = load(labels, 0, column)
             own = if_less(zero, label, load(margins, c, column), lowest)
-            summed += exponential((own - top) * splat(sharpness))
+            summed += if_less(zero, label, exponential((own - top) * splat(sharpness)), zero)
             first = at_least(first, if_less(own, top, lowest, zero - label))
         best[c], highest[c], odds[c] = max(-largest(first), 1), largest(tops), total(summed)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.features.columns import Column
+from sparkfcm.features.columns import Bags, Column
 from sparkfcm.models.conjunction import Types, conjoin
 from sparkfcm.models.folding import FoldedWeights, add_matrices
 from sparkfcm.models.margins import add_rows
@@ -26,19 +26,11 @@ from sparkfcm.primitives.lists import gather, sort_by
 from sparkfcm.primitives.products import multiply_four
 
 
-class Bags(NamedTuple):
-    """Bag `b` has the entries of a column from `offsets[b]` to `offsets[b + 1]`."""
-
-    offsets: np.ndarray
-    owners: np.ndarray
-    roles: np.ndarray
-    words: np.ndarray  # one per entry: its row in the lexicon
-
-
 class Projections(NamedTuple):
     """Bag `b` added `values[jobs[b]]`, which came of the two slots `slots[groups[jobs[b]]]`."""
 
     bags: Bags
+    words: np.ndarray  # one per entry: its row in the lexicon
     jobs: np.ndarray
     groups: np.ndarray
     slots: np.ndarray
@@ -70,16 +62,16 @@ def add_projections(
     sums: np.ndarray,
 ) -> Projections:
     """Add a column's part of the term to `sums`. `words` are its entries' rows in the lexicon."""
-    bags = _find_bags(column, words, types)
+    bags = column.bags() if types else _single_words(column)
     kinds, names = np.empty((2, len(bags.roles)), np.int64)
-    _name_bags(bags, types, kinds, names)
+    _name_bags(bags, words, types, kinds, names)
     jobs = find_distinct(names)
-    groups = find_distinct(gather(kinds, jobs.examples))
-    examples = jobs.examples[groups.examples]
-    slots = weights.find(conjoin(bags.roles[examples], bags.owners[examples], types))
+    groups = find_distinct(gather(kinds, jobs.samples))
+    samples = jobs.samples[groups.samples]
+    slots = weights.find(conjoin(bags.roles[samples], bags.owners[samples], types))
 
     offsets, order = sort_by(groups.numbers, len(slots))
-    queued = gather(jobs.examples, order)
+    queued = gather(jobs.samples, order)
     starts, ends = gather(bags.offsets, queued), gather(bags.offsets[1:], queued)
     _, rows, width = weights.matrices.shape
     work = Work(aligned_zeros(rows, width), aligned_zeros(4, width), aligned_zeros(1, LANES))
@@ -88,25 +80,25 @@ def add_projections(
         weights.matrices, slots, lexicon, Queue(offsets, order, starts, ends, words), work, values
     )
     add_rows(values, jobs.numbers, bags.owners, sums)
-    return Projections(bags, jobs.numbers, groups.numbers, slots, values)
+    return Projections(bags, words, jobs.numbers, groups.numbers, slots, values)
 
 
-def _find_bags(column: Column, words: np.ndarray, types: Types | None) -> Bags:
-    if types:
-        return Bags(*column.bags(), words)
-    return Bags(np.arange(len(words) + 1, dtype=np.int32), column.owners, column.features, words)
+def _single_words(column: Column) -> Bags:
+    return Bags(np.arange(len(column.owners) + 1, dtype=np.int32), column.owners, column.features)
 
 
 @kernel
-def _name_bags(bags: Bags, types: Types | None, kinds: np.ndarray, names: np.ndarray) -> None:
+def _name_bags(
+    bags: Bags, words: np.ndarray, types: Types | None, kinds: np.ndarray, names: np.ndarray
+) -> None:
     """Hash each bag's role and types, and then those with its word if it has only one."""
     for bag in range(len(names)):
         if types is None:
-            kinds[bag], word = mix(bags.roles[bag]), bags.words[bag]
+            kinds[bag], word = mix(bags.roles[bag]), words[bag]
         else:
             owner, start = bags.owners[bag], bags.offsets[bag]
             kinds[bag] = mix(bags.roles[bag], types.first[owner], types.second[owner])
-            word = bags.words[start] if bags.offsets[bag + 1] == start + 1 else -1 - bag
+            word = words[start] if bags.offsets[bag + 1] == start + 1 else -1 - bag
         names[bag] = mix(kinds[bag], word)
 
 

@@ -34,6 +34,14 @@ class Scored(NamedTuple):
     words: list[tuple[Column, Projections]]
 
 
+class _Narrowed(NamedTuple):
+    """A corpus's distinct words: their rows of the vectors, and a lexicon of just them."""
+
+    tokens: Tokens
+    rows: np.ndarray
+    lexicon: Lexicon
+
+
 def make_lexicon(vectors: Vectors, tuned_words: np.ndarray, changes: np.ndarray) -> Lexicon:
     """`changes[i + 1]` is what fine-tuning added to the vector of `tuned_words[i]`."""
     change_of = np.zeros(len(vectors.scales) if len(tuned_words) else 0, np.int32)
@@ -51,12 +59,13 @@ class Scorer:
         self._sparse_terms = SparseTerms(arrays, classes, model.recipe.factors)
         self._weights = FoldedWeights(arrays, classes)
         self._lexicon = make_lexicon(model.vectors, arrays["tuned_words"], arrays["tuning"])
-        self._tokens: Tokens | None = None
+        self._narrowed: _Narrowed | None = None
 
     def score(
         self, tokens: Tokens, candidates: Pairs | Spans, types: Types | None = None
     ) -> Scored:
-        terms, weights, lexicon = self._sparse_terms, self._weights, self._lexicon_for(tokens)
+        terms, weights = self._sparse_terms, self._weights
+        lexicon = self._narrowed_to(tokens).lexicon
         sums = aligned_zeros(count_candidates(candidates), terms.table.shape[1])
         features, words = [], []
         for template in self._templates:
@@ -73,14 +82,14 @@ class Scorer:
         guesses = guess(sums, terms.classes, self.model.calibration)
         return Scored(sums, guesses, terms, features, weights, lexicon, words)
 
-    def _lexicon_for(self, tokens: Tokens) -> Lexicon:
-        """A lexicon of a corpus's distinct words."""
-        if tokens is not self._tokens:
-            self._rows = self.model.vectors.rows_of(tokens.distinct_words)
-            self._tokens, self._narrowed = tokens, self._lexicon.take(self._rows)
-        return self._narrowed
-
     def count_unknown(self, tokens: Tokens) -> int:
         """The number of tokens that have no vector."""
-        self._lexicon_for(tokens)
-        return int(np.count_nonzero(gather(self._rows, tokens.word_number) == 0))
+        return int(
+            np.count_nonzero(gather(self._narrowed_to(tokens).rows, tokens.word_number) == 0)
+        )
+
+    def _narrowed_to(self, tokens: Tokens) -> _Narrowed:
+        if self._narrowed is None or self._narrowed.tokens is not tokens:
+            rows = self.model.vectors.rows_of(tokens.distinct_words)
+            self._narrowed = _Narrowed(tokens, rows, self._lexicon.take(rows))
+        return self._narrowed

@@ -8,11 +8,11 @@ from sparkfcm.features.columns import NO_TOKEN
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.projections import Projections
 from sparkfcm.models.scorer import Scored
-from sparkfcm.models.sparse import Known
+from sparkfcm.models.sparse import FactorColumns, Known
 from sparkfcm.models.terms import embedding
 from sparkfcm.models.terms.embedding import Lexicon
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, padded, store
+from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, store
 
 
 class Wanted(NamedTuple):
@@ -29,15 +29,14 @@ def word_shares(
     """Split the chosen candidates' margins for some labels among their words.
 
     Token `t`'s share for the i-th candidate is at `origins[i] + t`, in an array of `size`.
+    No candidate may be chosen twice.
     """
     by_candidate = np.zeros((2, len(scored.margins)), np.int32)
     wanted = Wanted(by_candidate[0], by_candidate[1], np.zeros(size, np.float32))
     wanted.labels[chosen], wanted.origins[chosen] = labels, origins
     terms, matrices = scored.sparse_terms, scored.weights.matrices
-    width = padded(terms.classes - 1)
-    factors = width, width + terms.classes * terms.factors, terms.classes
     for known in scored.features:
-        _share_features(known, terms.table, scored.margins, factors, wanted)
+        _share_features(known, terms.table, scored.margins, terms.factors, wanted)
     weights = aligned_zeros(1, matrices.shape[2])
     for column, projections in scored.words:
         _share_bags(column.tokens, projections, matrices, scored.lexicon, weights, wanted)
@@ -46,7 +45,7 @@ def word_shares(
 
 @kernel
 def _share_features(
-    known: Known, table: np.ndarray, sums: np.ndarray, factors: tuple[int, int, int], wanted: Wanted
+    known: Known, table: np.ndarray, sums: np.ndarray, factors: FactorColumns, wanted: Wanted
 ) -> None:
     """A feature has its weight, and half of its product with each other feature."""
     for i, c in enumerate(known.owners):
@@ -55,7 +54,7 @@ def _share_features(
             continue
         own, summed = table[known.rows[i]], sums[c]
         share = own[label - 1]
-        for at in range(*factors):
+        for at in range(factors.start, factors.end, factors.classes):
             share += (own[at + label] * summed[at + label] - own[at] * summed[at]) / 2
         wanted.shares[wanted.origins[c] + known.tokens[known.entries[i]]] += share
 
@@ -85,7 +84,7 @@ def _share_bags(
             store(weights, 0, column, load(one, label - 1, column) + load(other, label - 1, column))
         embedding.add_word_products(
             lexicon,
-            bags.words[start:end],
+            projections.words[start:end],
             weights,
             tokens[start:end],
             wanted.origins[c],

@@ -13,11 +13,19 @@ import numpy as np
 from sparkfcm.features.columns import Column
 from sparkfcm.models.conjunction import VARIANTS, Types, conjoin
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.margins import add_rows, margins_of
+from sparkfcm.models.margins import add_rows, margin_width, margins_of
 from sparkfcm.primitives.index import SievedIndex
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import aligned_zeros, padded
 from sparkfcm.primitives.lists import gather
+
+
+class FactorColumns(NamedTuple):
+    """Where a row keeps its factors: from `start` to `end`, each with a column per class."""
+
+    start: int
+    end: int
+    classes: int
 
 
 class Known(NamedTuple):
@@ -31,14 +39,15 @@ class Known(NamedTuple):
 
 class SparseTerms:
     def __init__(self, arrays: Mapping[str, np.ndarray], classes: int, factors: int) -> None:
-        self.classes, self.factors = classes, factors
+        self.classes, width = classes, margin_width(classes)
+        self.factors = FactorColumns(width, width + classes * factors, classes)
         self._features = SievedIndex(arrays["feature_keys"])
         self.table = margins_of(arrays["linear"], classes)
         if factors:
-            margins, width = self.table, self.table.shape[1]
+            margins = self.table
             self.table = aligned_zeros(len(margins), width + padded(classes * factors))
             self.table[:, :width], self.table[:, width:] = margins, arrays["interaction"]
-            _add_half_squares(self.table, width, classes, factors, -1.0)
+            _add_half_squares(self.table, self.factors, -1.0)
 
     def add(self, column: Column, types: Types | None, sums: np.ndarray) -> Known:
         """Add a column's features to their candidates' sums."""
@@ -51,18 +60,15 @@ class SparseTerms:
 
     def add_interactions(self, sums: np.ndarray) -> None:
         """Complete the margins, once all columns are in `sums`."""
-        if self.factors:
-            _add_half_squares(sums, padded(self.classes - 1), self.classes, self.factors, 1.0)
+        _add_half_squares(sums, self.factors, 1.0)
 
 
 @kernel
-def _add_half_squares(
-    rows: np.ndarray, width: int, classes: int, factors: int, sign: float
-) -> None:
+def _add_half_squares(rows: np.ndarray, factors: FactorColumns, sign: float) -> None:
     half = np.float32(sign / 2)
     for i in range(len(rows)):
-        margins = rows[i, : classes - 1]
-        for start in range(width, width + classes * factors, classes):
-            nothing, labels = rows[i, start + NOTHING] ** 2, rows[i, start + 1 :]
+        margins = rows[i, : factors.classes - 1]
+        for at in range(factors.start, factors.end, factors.classes):
+            nothing, labels = rows[i, at + NOTHING] ** 2, rows[i, at + 1 :]
             for y in range(len(margins)):
                 margins[y] += half * (labels[y] * labels[y] - nothing)

@@ -10,10 +10,10 @@ from sparkfcm.primitives.kernel import kernel
 
 
 class Distinct(NamedTuple):
-    """`values[examples[numbers]] == values`, and numbers are given in order of first sight."""
+    """`values[samples[numbers]] == values`, and numbers are given in order of first sight."""
 
     numbers: np.ndarray
-    examples: np.ndarray
+    samples: np.ndarray
 
 
 def find_distinct(hashes: np.ndarray) -> Distinct:
@@ -22,7 +22,7 @@ def find_distinct(hashes: np.ndarray) -> Distinct:
     found = Distinct(np.empty(len(hashes), np.int32), np.empty(room, np.int32))
     table = np.zeros(1 << (2 * room).bit_length(), np.uint32)
     count = _number(hashes, table, np.empty(room, np.int64), found)
-    return Distinct(found.numbers, found.examples[1 : count + 1])
+    return Distinct(found.numbers, found.samples[1 : count + 1])
 
 
 def distinct_strings(strings: pa.Array) -> tuple[np.ndarray, pa.Array]:
@@ -30,8 +30,8 @@ def distinct_strings(strings: pa.Array) -> tuple[np.ndarray, pa.Array]:
 
     Arrow's `dictionary_encode` takes twice as long.
     """
-    numbers, examples = find_distinct(hash_strings(strings))
-    return numbers, strings.take(examples).fill_null("")
+    numbers, samples = find_distinct(hash_strings(strings))
+    return numbers, strings.take(samples).fill_null("")
 
 
 @kernel
@@ -45,5 +45,5 @@ def _number(hashes: np.ndarray, table: np.ndarray, seen: np.ndarray, found: Dist
         is_new = table[slot] == 0
         count += is_new
         number = table[slot] = table[slot] + count * is_new
-        seen[number], found.examples[number], found.numbers[i] = key, i, number - 1
+        seen[number], found.samples[number], found.numbers[i] = key, i, number - 1
     return count

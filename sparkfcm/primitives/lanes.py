@@ -66,16 +66,23 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _FLOATS)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+def _address(
+    context: Any, builder: Any, signature: Any, args: Any, *, checked: bool = True
+) -> tuple[Any, Any]:
     """Point at `matrix[row, column]`, the first three arguments. Returns (pointer, pointee)."""
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, args[0])
-    index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)][
-        : kind.ndim
-    ]
+    row, column = (context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2))
+
+    def point(*index: Any, check: bool) -> Any:
+        return cgutils.get_item_pointer(
+            context, builder, kind, matrix, index[: kind.ndim], boundscheck=check
+        )
+
+    if checked and context.enable_boundscheck:
+        point(row, builder.add(column, column.type(LANES - 1)), check=True)
     pointee = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    item = cgutils.get_item_pointer(context, builder, kind, matrix, index)
-    return builder.bitcast(item, pointee.as_pointer()), pointee
+    return builder.bitcast(point(row, column, check=False), pointee.as_pointer()), pointee
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any, flags: tuple[str, ...] = ()) -> Any:
@@ -114,7 +121,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = _address(context, builder, signature, args)[0]
+        pointer = _address(context, builder, signature, args, checked=False)[0]
         pointer = builder.bitcast(pointer, ir.IntType(8).as_pointer())
         read, keep_near, data = map(ir.IntType(32), (0, 3, 1))
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, read.type, read.type, read.type])

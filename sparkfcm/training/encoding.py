@@ -27,14 +27,14 @@ from sparkfcm.training.split import split_keys
 from sparkfcm.vectors.table import Vectors
 
 
-class Features(NamedTuple):
+class FeatureKeys(NamedTuple):
     """Sparse features, conjoined with types. Some keys may be NO_KEY."""
 
     owners: np.ndarray
     keys: np.ndarray
 
 
-class Bags(NamedTuple):
+class BagKeys(NamedTuple):
     """Runs of an example's words that share a role."""
 
     owners: np.ndarray
@@ -59,10 +59,10 @@ class Expander:
     ) -> None:
         self._templates, self._types, self._vectors = templates, types, vectors
 
-    def expand(self, batch: pa.RecordBatch) -> tuple[Features, Bags]:
+    def expand(self, batch: pa.RecordBatch) -> tuple[FeatureKeys, BagKeys]:
         """Each holds one template's entries after another's."""
         none, no_keys = np.zeros(0, np.int32), np.zeros((0, VARIANTS), np.int64)
-        features, bags = [Features(none, no_keys.ravel())], [Bags(none, no_keys, none, none)]
+        features, bags = [FeatureKeys(none, no_keys.ravel())], [BagKeys(none, no_keys, none, none)]
         types = self._types_of(batch)
         for template in self._templates:
             lists, own_types = batch[template.key], types if template.typed else None
@@ -71,7 +71,7 @@ class Expander:
                 bags.append(self._bags(owners, values, own_types))
             else:
                 keys = conjoin(integers(values), owners, own_types)
-                features.append(Features(owners.repeat(keys.shape[1]), keys.ravel()))
+                features.append(FeatureKeys(owners.repeat(keys.shape[1]), keys.ravel()))
         return join(features), join(bags)
 
     def _types_of(self, batch: pa.RecordBatch) -> Types | None:
@@ -80,11 +80,11 @@ class Expander:
         types = Types(self._types.of(batch["first"]), self._types.of(batch["second"]))
         return types if np.any(types) else None
 
-    def _bags(self, owners: np.ndarray, values: pa.StructArray, types: Types | None) -> Bags:
+    def _bags(self, owners: np.ndarray, values: pa.StructArray, types: Types | None) -> BagKeys:
         words = self._vectors.rows_of(np.array(values.field("word").fill_null(0)))
         column = Column(owners, integers(values.field("role")), words)
         offsets, owners, roles = column.bags()
-        return Bags(owners, all_variants(conjoin(roles, owners, types)), np.diff(offsets), words)
+        return BagKeys(owners, all_variants(conjoin(roles, owners, types)), np.diff(offsets), words)
 
 
 class Encoder:

@@ -39,7 +39,7 @@ class Exchange:
     def __init__(self, tables: Sequence[Table], collective: Collective, scratch: Path) -> None:
         self._collective = collective
         self._tables = [table for table in tables if len(table.values) and collective.size > 1]
-        # Each exchange reads these once and in order, so they need not stay in memory.
+        # Only an exchange touches these, and in order, so they need not stay in memory.
         self._agreed = [
             Agreed(**copy_to_disk(scratch, {name: getattr(table, name) for name in Agreed._fields}))
             for table in self._tables

@@ -2,7 +2,7 @@ import literal
 import numpy as np
 import pytest
 from builders import PATTERNS, corpus, random_documents, toy_documents, train_tiny
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
@@ -79,7 +79,8 @@ def test_fm_scores_are_equation_1(fm, rows):
     )
 
 
-@given(st.integers(2, 40), st.sampled_from([0.1, 3, 500]), st.floats(0.2, 3), st.floats(-5, 5))
+@example(3, 3, 0.0, 0.0)
+@given(st.integers(2, 40), st.sampled_from([0.1, 3, 500]), st.floats(0, 3), st.floats(-5, 5))
 def test_probabilities_are_a_softmax_whatever_the_padding_holds(classes, spread, sharpness, bias):
     shape = 20, padded(classes - 1)
     margins = np.random.default_rng(0).normal(0, spread, shape).astype(np.float32)

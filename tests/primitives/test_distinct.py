@@ -9,9 +9,9 @@ from sparkfcm.primitives.lists import sort_by
 
 @given(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-3, 3)))
 def test_values_are_numbered_in_order_of_first_sight(values):
-    numbers, examples = find_distinct(np.array(values, np.int64))
+    numbers, samples = find_distinct(np.array(values, np.int64))
     distinct = list(dict.fromkeys(values))
-    assert [values[example] for example in examples] == distinct
+    assert [values[sample] for sample in samples] == distinct
     assert numbers.tolist() == list(map(distinct.index, values))
 
 

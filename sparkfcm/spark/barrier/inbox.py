@@ -28,11 +28,11 @@ class Inbox:
         self._incoming = incoming
         self._files = {"checkpoint": checkpoint, "result": incoming / "result"}
         self._last_heard: dict[int, float] = {}
-        self._arrived: list[tuple[int, str]] = []
+        self._arrived: dict[int, str] = {}
 
     def get(self, key: str) -> IO[bytes] | None:
         if key == "arrived":
-            return BytesIO(json.dumps(self._arrived.copy()).encode())
+            return BytesIO(json.dumps(sorted(self._arrived.copy().items())).encode())
         path = self._files[key]
         return path.open("rb") if path.exists() else None
 
@@ -46,7 +46,7 @@ class Inbox:
                 self.started = True
                 self._last_heard[message] = time.monotonic()
             case "arrived":
-                self._arrived.append(message)
+                self._arrived.update([message])
             case "done":
                 self._last_heard.pop(message, None)
             case "progress":

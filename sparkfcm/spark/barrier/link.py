@@ -46,7 +46,7 @@ class DriverLink:
             with self._request("GET", "arrived") as response:
                 messages = json.load(response)
             if len(messages) == ranks:
-                return [text for _, text in sorted(messages)]
+                return [text for _, text in messages]
             time.sleep(pause)
             pause = min(pause * 1.1, _HEARTBEAT_SECONDS)
 
