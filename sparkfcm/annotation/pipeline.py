@@ -8,18 +8,17 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import IDX, IS_SPACE, LENGTH, NORM, SENT_START
-from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
-from thinc.api import Model, NumpyOps
 
 from sparkfcm.annotation.boundaries import MUST_START, pieces
+from sparkfcm.annotation.components import multiply_with_numpy, run_components
 from sparkfcm.documents.draft import SPACY_ENGLISH, UNIVERSAL
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.vectors.spacy_pipelines import load_spacy
 
-BATCH_TOKENS = 4_000
+BATCH_TOKENS = 8_000
 
 # spaCy keeps every word that it has met, so a long-lived worker starts afresh past this many.
 _MAX_LEXEMES = 1_000_000
@@ -50,7 +49,7 @@ class Pipeline:
         self._nlp = load_spacy(name)
         if "parser" not in self._nlp.pipe_names:
             raise SparkfcmError(f"the spaCy pipeline {name!r} has no parser; name one that has")
-        _multiply_with_numpy(self._nlp)
+        multiply_with_numpy(self._nlp)
         meta = self._nlp.meta
         self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
         labels = self._nlp.pipe_labels["parser"]
@@ -77,7 +76,7 @@ class Pipeline:
         skipped = [] if ner else ["ner"]
         for batch in _batches(analyses):
             docs = [self._doc(analysis, piece) for analysis, piece in batch]
-            parsed = self._nlp.pipe(docs, batch_size=len(docs), disable=skipped)
+            parsed = run_components(self._nlp, docs, skipped)
             for (analysis, piece), doc in zip(batch, parsed, strict=True):
                 self._collect(doc, analysis, piece)
 
@@ -106,16 +105,6 @@ class Pipeline:
         keys, positions = np.unique(doc.to_array(attribute), return_inverse=True)
         strings = np.array([doc.vocab.strings[key] for key in keys.tolist()], dtype=object)
         return list(strings[positions])
-
-
-def _multiply_with_numpy(nlp: Language) -> None:
-    """NumPy's BLAS has kernels for more processors than the BLIS that spaCy would use."""
-    ops = NumpyOps(use_blis=False)
-    for _, component in nlp.pipeline:
-        model = getattr(component, "model", None)
-        for layer in model.walk() if isinstance(model, Model) else ():
-            if type(layer.ops) is NumpyOps:
-                layer.ops = ops
 
 
 def load_pipeline(name: str) -> Pipeline:
