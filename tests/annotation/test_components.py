@@ -3,7 +3,7 @@ from sparkfcm.annotation.pipeline import load_pipeline
 from sparkfcm.installed import DEFAULT_PIPELINE
 
 TEXTS = [
-    "Ada Byron joined Acme Robotics in March. She didn't stay in Oslo, though; Leeds paid $40 more.",
+    "Ada Byron joined Acme Robotics in March. She didn't stay in Oslo, though; Leeds paid $40.",
     "Yes",
     "The lamp that Grace bought from Corvane Ltd. on 3 May 1998 is gonna be sold.",
 ]
