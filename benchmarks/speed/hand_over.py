@@ -44,7 +44,7 @@ def _stage(documents: Store, model: Model, output: Path, *, pandas: bool) -> Cou
 
     def produce(inputs: Iterable[Any]) -> Iterator[Rows]:
         extractor = worker_extractor(shipped, None, controls)
-        for batch in map(wire.unpack, inputs) if pandas else inputs:
+        for batch in wire.batches(inputs) if pandas else inputs:
             for table, rows in extractor.extract(batch, Counter(), partial=True):
                 yield Rows(table, BATCH, rows)
 

@@ -64,8 +64,8 @@ class Extraction:
 
         def extract(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
             rows, counts = self._rows_by_batch if batched else self.rows, Counter[str]()
-            for frame in frames:
-                yield from rows(wire.unpack(frame), counts)
+            for batch in wire.batches(frames):
+                yield from rows(batch, counts)
 
         return map_in_pandas(wire.pack(documents), extract, schema)
 

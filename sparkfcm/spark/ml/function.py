@@ -51,10 +51,12 @@ def register_function(
         if not isinstance(documents, pd.DataFrame):
             raise UsageError("the function takes a whole document, as in struct(*)")
         if seal in documents:
-            batch = wire.unpack(documents.drop(columns=seal))
+            batches = wire.batches([documents.drop(columns=seal)])
         else:
-            batch = _as_arrow(documents, extraction.columns)
-        return pd.Series(list(_rows_by_document(extraction, batch)), dtype=object)
+            batches = iter([_as_arrow(documents, extraction.columns)])
+        counts = Counter[str]()
+        found = [rows for batch in batches for rows in _rows_by_document(extraction, batch, counts)]
+        return pd.Series(found, dtype=object)
 
     rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))
     spark.udf.register(name or f"extract_{extraction.table}", F.pandas_udf(extract, rows))  # type: ignore[call-overload]
@@ -68,10 +70,10 @@ def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:
 
 
 def _rows_by_document(
-    extraction: Extraction, documents: pa.RecordBatch
+    extraction: Extraction, documents: pa.RecordBatch, counts: Counter[str]
 ) -> Iterator[list[dict[str, Any]]]:
     """Rows find their document by its id. Ids may repeat, so take a run of distinct ones a time."""
-    ids, start, counts = documents["doc_id"].to_pylist(), 0, Counter[str]()
+    ids, start = documents["doc_id"].to_pylist(), 0
     while start < len(ids):
         found: dict[str, list[dict[str, Any]]] = {}
         while (end := start + len(found)) < len(ids) and ids[end] not in found:

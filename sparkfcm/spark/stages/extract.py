@@ -142,7 +142,7 @@ def _produce(
 ) -> Iterator[Rows | Tally]:
     extractor = worker_extractor(relations, entities, controls)
     refused = set()
-    for documents, batch in runs_by(map(wire.unpack, meter.counting(frames)), "batch"):
+    for documents, batch in runs_by(meter.counting(wire.batches(frames)), "batch"):
         if batch in refused:
             continue
         counts: Counter[str] = Counter()

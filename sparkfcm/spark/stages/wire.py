@@ -5,7 +5,8 @@ joins each list of strings into one value, and all of a document's lists of inte
 A document then costs a handful of objects, whatever its length.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ _FIELDS = {
 """The fields of each list of structs that extraction reads."""
 
 _NULL_LIST = -1
+
+PIECE_BYTES = 2 * 2**20
+"""Of text. Its tokens take some fifty times as much while they are scored."""
 
 
 class Wire:
@@ -62,6 +66,14 @@ class Wire:
             *(f"coalesce({name}, map())" for name in self._maps),
         ]
         return [F.expr(f"{column} AS _{i}") for i, column in enumerate(columns)]
+
+    def batches(self, frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
+        """Unpack a bounded piece at a time, however large the session makes its batches."""
+        for frame in frames:
+            texts = frame.iloc[:, 1 + self._strings.index("text")]
+            pieces = np.cumsum([len(text or b"") for text in texts]) // PIECE_BYTES
+            for start, end in pairwise([0, *np.flatnonzero(np.diff(pieces)) + 1, len(frame)]):
+                yield self.unpack(frame[start:end])
 
     def unpack(self, frame: pd.DataFrame) -> pa.RecordBatch:
         series = (frame[name].to_numpy() for name in frame.columns)

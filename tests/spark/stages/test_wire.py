@@ -1,12 +1,14 @@
 import pickle
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from builders import ALL_LAYERS, document, table
 
 from sparkfcm.documents.corpus import columns_for
 from sparkfcm.documents.validation import sift
 from sparkfcm.errors import DocumentError
+from sparkfcm.spark.stages import wire
 from sparkfcm.spark.stages.wire import Wire
 
 COLUMNS = [*columns_for(ALL_LAYERS, offsets=True), "source", "metadata"]
@@ -50,6 +52,13 @@ def test_documents_arrive_as_they_left(frame, rows):
     assert arrived.to_pylist() == [
         row | {"metadata": row["metadata"] or None} for row in sent.to_pylist()
     ]
+
+
+def test_a_large_frame_arrives_in_pieces(frame, monkeypatch):
+    monkeypatch.setattr(wire, "PIECE_BYTES", 8)
+    pieces = list(WIRE.batches([frame[: len(SOUND)]]))
+    assert len(pieces) > 1
+    assert pa.concat_batches(pieces) == WIRE.unpack(frame[: len(SOUND)])
 
 
 def test_a_null_integer_arrives_as_damage(frame):
