@@ -73,9 +73,8 @@ class Scorer:
             own_types = types if template.typed else None
             if template.emits == WORDS:
                 rows = gather(tokens.word_number, column.tokens)
-                words.append(
-                    (column, add_projections(weights, lexicon, column, rows, own_types, sums))
-                )
+                projections = add_projections(weights, lexicon, column, rows, own_types, sums)
+                words.append((column, projections))
             else:
                 features.append(terms.add(column, own_types, sums))
         terms.add_interactions(sums)
@@ -84,9 +83,8 @@ class Scorer:
 
     def count_unknown(self, tokens: Tokens) -> int:
         """The number of tokens that have no vector."""
-        return int(
-            np.count_nonzero(gather(self._narrowed_to(tokens).rows, tokens.word_number) == 0)
-        )
+        rows = gather(self._narrowed_to(tokens).rows, tokens.word_number)
+        return int(np.count_nonzero(rows == 0))
 
     def _narrowed_to(self, tokens: Tokens) -> _Narrowed:
         if self._narrowed is None or self._narrowed.tokens is not tokens:
