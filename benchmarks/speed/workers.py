@@ -1,7 +1,7 @@
 """Two Horovod workers against one, to the same dev F1, on two million pairs.
 
-The pairs are CrossRE's, with a share of the words varied, and the model is the paper's. The F1 to
-reach is the lower of the two runs' best. Epochs after it are taken off the whole job's time.
+The pairs are CrossRE's, with a share of the words varied, and the model is the paper's. Each run
+stops early by itself, as a user's would. Dev F1 is ragged, so each repeat takes another seed.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,34 +19,43 @@ from sparkfcm.models.recipe import Recipe
 from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.plan import Request
 
-PAIRS, VARIED_SHARE, EPOCHS = 2_000_000, 0.3, 2
+PAIRS, VARIED_SHARE = 2_000_000, 0.3
 
 
 class Run(NamedTuple):
     job: Figure
     epochs: Sequence[Mapping[str, Any]]
 
-    def until(self, f1: float) -> tuple[Figure, Figure]:
-        """The whole job, and its epochs alone, had it stopped on reaching `f1`."""
+    @property
+    def best(self) -> float:
+        return float(max(epoch["dev_f1"] for epoch in self.epochs))
+
+    def seconds_until(self, f1: float) -> float:
+        """The whole job, had it stopped on reaching `f1`."""
         needed = next(n for n, epoch in enumerate(self.epochs, 1) if epoch["dev_f1"] >= f1)
-        seconds = [epoch["seconds"] for epoch in self.epochs]
-        whole = self.job._replace(costs=[self.job.cost - sum(seconds[needed:])])
-        return whole, Figure([sum(seconds[:needed])])
+        return float(self.job.cost - sum(epoch["seconds"] for epoch in self.epochs[needed:]))
 
     def __str__(self) -> str:
         return ", ".join(f"{100 * epoch['dev_f1']:.1f}" for epoch in self.epochs)
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
-    table, recipe = labelled_table(bench, PAIRS), replace(RECIPES["paper"], epochs=EPOCHS)
-    # All the documents but few of their pairs, so that neither run pays for warming the JVM up.
+    table, recipe = labelled_table(bench, PAIRS), RECIPES["paper"]
+    # All the documents but few of their pairs, so that no run pays for warming the JVM up.
     train(bench, replace(recipe, epochs=1, max_between=0), table, 2, scratch)
-    two, one = (train(bench, recipe, table, workers, scratch) for workers in (2, 1))
-    target = min(max(epoch["dev_f1"] for epoch in each.epochs) for each in (one, two))
-    note = f"Dev F1 by epoch: two workers {two}; one worker {one}."
-    names = ("two workers, whole job", "two workers, epochs alone")
-    for name, ours, theirs in zip(names, two.until(target), one.until(target), strict=True):
-        yield Result(name, ours, Faster(1.5, 1.85), "one worker", theirs, note)
+    seeds = [
+        [train(bench, replace(recipe, seed=seed), table, workers, scratch) for workers in (2, 1)]
+        for seed in range(bench.repeats)
+    ]
+    note = "Dev F1 by epoch. " + " ".join(f"Two: {two}; one: {one}." for two, one in seeds)
+    targets = [min(two.best, one.best) for two, one in seeds]
+    by_workers = list(zip(*seeds, strict=True))
+    ours, theirs = (Figure(list(map(Run.seconds_until, runs, targets))) for runs in by_workers)
+    yield Result("to the lower best dev F1", ours, Faster(1.5, 1.85), "one worker", theirs, note)
+    ours, theirs = (Figure([each.job.cost for each in runs]) for runs in by_workers)
+    yield Result("to the end of training", ours, Faster(), "one worker", theirs)
+    ours, theirs = (Figure([e["seconds"] for r in runs for e in r.epochs]) for runs in by_workers)
+    yield Result("an epoch", ours, Faster(), "one worker", theirs)
 
 
 def labelled_table(bench: Bench, pairs: int) -> Path:
