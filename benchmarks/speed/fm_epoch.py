@@ -16,11 +16,15 @@ from sparkfcm.models.recipe import ENTITIES, make_recipe
 
 EPOCHS = 5
 
+_REPEATS = 5
+"""For each of the usual ones, as a run takes a few hundredths of a second."""
+
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     recipe = make_recipe(ENTITIES, features="paper", unseen=True, dropout=0.0)
     encoded = Encoded.alone(recipe, bench.documents("conll", "train"), scratch)
-    seconds, peak = encoded.time_epochs(EPOCHS, bench.repeats)
+    repeats = _REPEATS * bench.repeats
+    seconds, peak = encoded.time_epochs(EPOCHS, repeats)
     work, count = f"epochs 1-{EPOCHS}", len(encoded.train)
     ours = Figure(seconds.mean(axis=1).tolist(), peak_mb=peak).per(count, "examples")
     note = f"{count:,} examples, {len(encoded.classes)} classes, {recipe.factors} factors."
@@ -32,5 +36,5 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
         yield Result(work, ours, note=note)
     files = write_problems(encoded, scratch)
     for name, peer in peers.items():
-        theirs = time_epoch(peer, files, recipe.factors, EPOCHS, bench.repeats)
+        theirs = time_epoch(peer, files, recipe.factors, EPOCHS, repeats)
         yield Result(work, ours, Faster(4, 8), name, theirs.per(count, "examples"), note)
