@@ -106,6 +106,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "embedding_rate": 0.8,
         "dropout": 0.4,
         "vector_dropout": 0.3,
+        "type_dropout": 0.0,
         "tying": 0.0,
     },
 }

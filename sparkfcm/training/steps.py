@@ -27,6 +27,9 @@ from sparkfcm.training.shard import Shard
 
 MASK_BITS = 10
 
+_CACHED_ROWS = 64
+"""Rows are in order of frequency, and the first never leave the processor's cache."""
+
 
 class Weights(NamedTuple):
     linear: Table
@@ -87,9 +90,7 @@ def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) 
     for step, example in enumerate(order):
         for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
             machine.target.shares[0, shard.target_classes[i]] += shard.target_shares[i]
-        seed = mix(noise.seed, example)
-        hidden = NEEDS_FIRST * (chance(seed, -1) < noise.type_dropout)
-        hidden |= NEEDS_SECOND * (chance(seed, -2) < noise.type_dropout)
+        hidden = _hidden_types(noise, example) if noise.type_dropout else 0
         used = _forward(machine, shard, example, noise, hidden, machine.scores, 0)
         own_loss, moves = _differentiate(machine, shard.weights[example])
         loss += own_loss
@@ -102,11 +103,18 @@ def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) 
 
 
 @inline
+def _hidden_types(noise: Noise, example: int) -> int:
+    seed = mix(noise.seed, example)
+    first, second = chance(seed, -1) < noise.type_dropout, chance(seed, -2) < noise.type_dropout
+    return NEEDS_FIRST * first | NEEDS_SECOND * second
+
+
+@inline
 def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None:
     """Examples come in random order, so fetch ahead: offsets, then entries, then their weights."""
-    if len(coming) <= 6:
+    if len(coming) <= 12:
         return
-    far, near, following = coming[6], coming[3], coming[1]
+    far, near, soon, following = coming[12], coming[8], coming[4], coming[1]
     for offsets in (shard.feature_offsets, shard.bag_offsets, shard.target_offsets):
         prefetch(offsets, far, 0)
     prefetch(shard.weights, far, 0)
@@ -115,17 +123,22 @@ def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None
     prefetch(shard.target_shares, shard.target_offsets[near], 0)
     prefetch(shard.word_offsets, shard.bag_offsets[near], 0)
 
-    linear_table, factor_table = machine.weights.linear, machine.weights.interaction
-    for i in range(shard.feature_offsets[following], shard.feature_offsets[following + 1]):
-        row = shard.features[i] >> 2
-        prefetch(linear_table.values, row, 0)
-        prefetch(linear_table.accumulators, row, 0)
+    for i in range(shard.feature_offsets[soon], shard.feature_offsets[soon + 1]):
+        _expect_feature(machine.weights, shard.features[i] >> 2)
+    if len(shard.words):
+        first, end = shard.bag_offsets[following], shard.bag_offsets[following + 1]
+        for word in shard.words[shard.word_offsets[first] : shard.word_offsets[end]]:
+            embedding.expect_vector(machine.lexicon, word)
+
+
+@inline
+def _expect_feature(weights: Weights, row: int) -> None:
+    if row >= _CACHED_ROWS:
+        prefetch(weights.linear.values, row, 0)
+        prefetch(weights.linear.accumulators, row, 0)
         for column in (0, LANES):
-            prefetch(factor_table.values, row, column)
-            prefetch(factor_table.accumulators, row, column)
-    first, end = shard.bag_offsets[following], shard.bag_offsets[following + 1]
-    for word in shard.words[shard.word_offsets[first] : shard.word_offsets[end]]:
-        embedding.expect_vector(machine.lexicon, word)
+            prefetch(weights.interaction.values, row, column)
+            prefetch(weights.interaction.accumulators, row, column)
 
 
 @inline
