@@ -32,6 +32,8 @@ LAYERS = ("lemmas", "pos", "deps", "ner", "heads")
 SPELLING = "spelling"
 """A layer that is worked out from the words."""
 
+Encoding = Callable[[pa.Array], np.ndarray]
+
 
 class Tokens(NamedTuple):
     """One value per token. A layer that was not asked for is all zeros."""
@@ -60,10 +62,7 @@ class Spans(NamedTuple):
     level: np.ndarray  # a hash, or 0
 
     def take(self, chosen: np.ndarray | slice) -> "Spans":
-        """Choose by a slice, a mask or positions."""
-        if isinstance(chosen, slice) or chosen.dtype != np.int32:
-            return Spans(*(field[chosen] for field in self))
-        return Spans(*(gather(field, chosen) for field in self))
+        return Spans(*(field[chosen] for field in self))
 
     def keys(self) -> np.ndarray:
         """One number per span, in text order."""
@@ -157,7 +156,7 @@ class Corpus:
         if SPELLING in self.layers:
             spelling = Spelling(*(gather(field, numbers) for field in spell(words)))
 
-        def layer(name: str, encode: Callable[[pa.Array], np.ndarray] = hash_strings) -> np.ndarray:
+        def layer(name: str, encode: Encoding = hash_strings) -> np.ndarray:
             return encode(self.batch[name].flatten()) if name in self.layers else absent
 
         head = np.full(count, ROOT, np.int32)
@@ -168,10 +167,10 @@ class Corpus:
         identities = identify(words)
         return Tokens(
             word=gather(identities, numbers),
-            lemma=layer("lemmas", _identify_lemmas),
+            lemma=layer("lemmas", _once_each(identify_in_any_case)),
             pos=layer("pos"),
             dep=layer("deps"),
-            ner=layer("ner", _hash_ner_types),
+            ner=layer("ner", _once_each(_hash_ner_types)),
             ner_tag=layer("ner"),
             head=head,
             depth=depth,
@@ -225,13 +224,17 @@ def ner_types(tags: pa.Array) -> pa.Array:
 
 
 def _hash_ner_types(tags: pa.Array) -> np.ndarray:
-    numbers, distinct = distinct_strings(tags)
-    return gather(hash_strings(ner_types(distinct)), numbers)
+    return hash_strings(ner_types(tags))
 
 
-def _identify_lemmas(lemmas: pa.Array) -> np.ndarray:
-    numbers, distinct = distinct_strings(lemmas)
-    return gather(identify_in_any_case(distinct), numbers)
+def _once_each(encode: Encoding) -> Encoding:
+    """For an encoding that costs more than finding the distinct values does."""
+
+    def encode_distinct(values: pa.Array) -> np.ndarray:
+        numbers, distinct = distinct_strings(values)
+        return gather(encode(distinct), numbers)
+
+    return encode_distinct
 
 
 def columns_for(layers: Collection[str], *, offsets: bool) -> list[str]:

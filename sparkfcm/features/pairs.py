@@ -41,7 +41,8 @@ def pair_blocks(
         if count == 0:
             return
         first, second = gather(order, first[:count]), gather(order, second[:count])
-        one, other = mentions.spans.take(first), mentions.spans.take(second)
+        one = Spans(*(gather(field, first) for field in mentions.spans))
+        other = Spans(*(gather(field, second) for field in mentions.spans))
         yield Pairs(one, other, first, second, find_paths(tokens, one.head, other.head), lists)
 
 

@@ -28,7 +28,7 @@ def find_distinct(hashes: np.ndarray) -> Distinct:
 def distinct_strings(strings: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """Each string's number, and the string of each number. Null counts as the empty string.
 
-    Arrow's `dictionary_encode` takes twice as long.
+    Arrow's `dictionary_encode` is slower.
     """
     numbers, samples = find_distinct(hash_strings(strings))
     return numbers, strings.take(samples).fill_null("")

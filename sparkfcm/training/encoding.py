@@ -133,6 +133,5 @@ class Encoder:
         classes = np.append(classes[real], np.full(len(negatives), NOTHING))
         weight = np.append(weight[real] + 1e-12, np.ones(len(negatives)))
         shares = weight / np.bincount(example, weight, count)[example]
-        order = np.argsort(example, kind="stable")
-        offsets = offsets_of(np.bincount(example, minlength=count))
+        offsets, order = sort_by(example, count)
         return weights, offsets, classes[order], shares[order]

@@ -29,7 +29,7 @@ _FIELDS = {
 _NULL_LIST = -1
 
 PIECE_BYTES = 2 * 2**20
-"""Of text. Its tokens take some fifty times as much while they are scored."""
+"""Of text. Its tokens take many times as much while they are scored."""
 
 
 class Wire:
