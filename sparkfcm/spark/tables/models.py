@@ -33,24 +33,34 @@ def is_model(spark: SparkSession, where: str | os.PathLike[str]) -> bool:
         return _manifest(Location.of(spark, where)) is not None
 
 
-def check_model_output(spark: SparkSession, where: str | os.PathLike[str]) -> None:
-    """Refuse an output that is neither vacant nor a model. Call it before training, too."""
+def check_model_output(
+    spark: SparkSession, where: str | os.PathLike[str], kind: str | None = None
+) -> None:
+    """Refuse an output that is neither vacant nor a model of `kind`. Call it before training."""
     with explained():
         root = Location.of(spark, where)
-        unfinished = (root / _WRITTEN).exists()
-        if not (root.is_vacant() or unfinished or _manifest(root) or _only_locked(root)):
+        unfinished, manifest = (root / _WRITTEN).exists(), _manifest(root)
+        if not (root.is_vacant() or unfinished or manifest or _only_locked(root)):
             raise SparkfcmError(
                 f"{root} exists and is not a sparkfcm model, so it will not be replaced. "
                 "Give a new or empty folder as the output."
+            )
+        found = _kind(manifest.read_bytes()) if manifest else None
+        if found and kind and found != kind:
+            raise SparkfcmError(
+                f"{root} is a model of {found}, so a model of {kind} will not replace it. "
+                "Give another folder as the output."
             )
 
 
 def publish_model(spark: SparkSession, source: Path, where: str | os.PathLike[str]) -> None:
     """Copy the local model folder `source` to `where`, whole or not at all."""
-    check_model_output(spark, where)
+    kind = _kind((source / MANIFEST).read_bytes())
+    check_model_output(spark, where, kind)
     with explained():
         root = Location.of(spark, where)
         with exclusive(root, root / BOOKKEEPING) as recheck:
+            check_model_output(spark, where, kind)  # another run may have published since
             if (root / _NEXT_MANIFEST).exists():
                 (root / _NEXT_MANIFEST).replace(root / MANIFEST)
             names = {file.name for file in source.iterdir() if file.is_file()} - {MANIFEST}
@@ -117,6 +127,11 @@ def _manifest(root: Location) -> Location | None:
             except (ValueError, LookupError, TypeError):
                 return None
     return None
+
+
+def _kind(manifest: bytes) -> str | None:
+    kind: str | None = json.loads(manifest).get("recipe", {}).get("kind")
+    return kind
 
 
 def _only_locked(root: Location) -> bool:
