@@ -1,7 +1,10 @@
-"""Where tokens and sentences must, may and must not begin."""
+"""Where tokens and sentences must, may and must not begin.
+
+Mentions and relations have no say, so a text is cut alike with its labels and without them.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -19,10 +22,9 @@ _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|[\f\u2029]")
 _FULL_STOPS = frozenset(".!?\u3002\u0964")
 
 
-def cut_at_given_edges(draft: Draft, tokens: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Split the tokens in which a given mention or sentence begins or ends."""
-    spans = [(mention.start, mention.end) for mention in draft.mentions or ()]
-    edges = np.unique(span_array(spans + (draft.sentences or [])))
+def cut_at_edges(tokens: NDArray[np.int64], spans: Sequence[Span]) -> NDArray[np.int64]:
+    """Split the tokens in which one of the spans begins or ends."""
+    edges = np.unique(span_array(spans))
     begun = tokens[:, 0].searchsorted(edges)
     cuts = edges[begun > tokens[:, 1].searchsorted(edges, side="right")]
     return np.sort(np.concatenate([tokens, np.column_stack([cuts, cuts])]), axis=0)
@@ -38,7 +40,6 @@ def sentence_starts(draft: Draft, tokens: NDArray[np.int64]) -> NDArray[np.int64
     else:
         breaks = [match.start() for match in _BLANK_LINE.finditer(draft.text)]
         starts[tokens[:, 0].searchsorted(breaks)] = MUST_START
-    starts[inside(token_ranges(tokens, _unbreakable(draft)), count)] = NO_START
     if draft.sentences is not None:
         given = token_ranges(tokens, draft.sentences)
         starts[inside(given, count)] = NO_START
@@ -74,12 +75,6 @@ def _next_cut(words: list[str], starts: NDArray[np.int64], first: int) -> int:
     while cut < len(words) and starts[cut] == NO_START:
         cut += 1
     return cut
-
-
-def _unbreakable(draft: Draft) -> list[Span]:
-    spans = {mention.id: (mention.start, mention.end) for mention in draft.mentions or ()}
-    pairs = [spans[relation.subject] + spans[relation.object] for relation in draft.relations or ()]
-    return [*spans.values(), *((min(edges), max(edges)) for edges in pairs)]
 
 
 def inside(ranges: NDArray[np.int64], count: int) -> NDArray[np.bool_]:

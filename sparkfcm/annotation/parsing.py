@@ -1,4 +1,4 @@
-"""Runs drafts through the pipeline, within the boundaries that their given spans set."""
+"""Runs drafts through the pipeline, within the tokens and sentences that they came with."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -24,7 +24,7 @@ def annotate(drafts: Sequence[Draft], annotator: str, *, ner: bool) -> None:
 def _prepare(draft: Draft, pipeline: Pipeline) -> Analysis:
     if draft.tokens is None:
         whole, whole_norms = pipeline.tokenize(draft.text)
-        tokens = boundaries.cut_at_given_edges(draft, whole)
+        tokens = boundaries.cut_at_edges(whole, draft.sentences or [])
         origin = whole[:, 1].searchsorted(tokens[:, 1])
         norms = whole_norms[origin] * (whole[origin] == tokens).all(axis=1)
         draft.tokens = list(zip(*tokens.T.tolist(), strict=True))

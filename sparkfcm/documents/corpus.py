@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkfcm.documents.heads import find_heads
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.documents.spelling import Spelling, spell
 from sparkfcm.documents.trees import measure_depths
@@ -200,6 +201,10 @@ class Corpus:
         sentence, bounds = self.sentence_of_token[head], self.sentence_bounds
         first, limit, level = bounds[sentence], bounds[sentence + 1], np.zeros(len(head), np.int64)
         return Spans(np.maximum(start, first), np.minimum(end, limit), head, first, limit, level)
+
+    def new_spans(self, start: np.ndarray, end: np.ndarray) -> Spans:
+        """As `spans`, for ranges whose heads are not known. Needs the layers `heads` and `pos`."""
+        return self.spans(start, end, find_heads(self.tokens.depth, self.tokens.pos, start, end))
 
     def new_mentions(self, spans: Spans, types: pa.Array) -> Mentions:
         """Make mentions of spans that the documents do not list. Their ids are "start-end"."""

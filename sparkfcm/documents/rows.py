@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparkfcm.documents import schema
 from sparkfcm.documents.arcs import depths
 from sparkfcm.documents.draft import STRING_LAYERS, Draft, Mention, span_array, token_ranges
+from sparkfcm.documents.heads import find_heads
 from sparkfcm.errors import DocumentError
+from sparkfcm.primitives.hashing import hash_strings
 
 _DOCUMENT_FIELDS = ("doc_id", "text", "domain", "metadata", "source", "annotator", "parse_scheme")
 _COPIED = (*_DOCUMENT_FIELDS, *STRING_LAYERS, "heads", "tags")
@@ -38,14 +41,13 @@ def _mention_rows(
     draft: Draft, mentions: list[Mention], tokens: NDArray[np.int64], sentences: NDArray[np.int64]
 ) -> list[tuple[Any, ...]]:
     ranges = token_ranges(tokens, [(mention.start, mention.end) for mention in mentions])
-    cost = _head_costs(draft, len(tokens))
+    for empty in np.flatnonzero(ranges[:, 0] >= ranges[:, 1]):
+        raise DocumentError(f"mention {mentions[empty].id!r} covers none of the given tokens")
     heads, rows = [], []
-    for mention, (first, last) in zip(mentions, ranges.tolist(), strict=True):
-        if first >= last:
-            raise DocumentError(f"mention {mention.id!r} covers none of the given tokens")
-        if mention.head_offset is None:
-            head = last - 1 - int(cost[first:last][::-1].argmin())
-        else:
+    for mention, (first, last), head in zip(
+        mentions, ranges.tolist(), default_heads(draft, ranges), strict=True
+    ):
+        if mention.head_offset is not None:
             head = int(tokens[:, 1].searchsorted(mention.head_offset, side="right"))
             if not first <= head < last:
                 raise DocumentError(f"the head of mention {mention.id!r} lies outside it")
@@ -57,12 +59,13 @@ def _mention_rows(
     return rows
 
 
-def _head_costs(draft: Draft, count: int) -> NDArray[np.int32]:
-    """A mention's head is its last token of least cost: nearest the root, and no punctuation."""
-    cost = depths(draft.heads or [schema.ROOT] * count)
-    if draft.pos:
-        cost[np.array(draft.pos, dtype=object) == "PUNCT"] += count
-    return cost
+def default_heads(draft: Draft, ranges: NDArray[np.int64]) -> list[int]:
+    """The head of each range of tokens, shape (ranges, 2), where the input names none."""
+    count = len(draft.tokens or ())
+    pos = hash_strings(pa.array(draft.pos or [""] * count, pa.string()))
+    starts, ends = ranges.T.astype(np.int32, order="C")
+    heads = find_heads(depths(draft.heads or [schema.ROOT] * count), pos, starts, ends)
+    return list(heads.tolist())
 
 
 def _check_limit(per_sentence: NDArray[np.int64], limit: int, what: str) -> None:

@@ -6,7 +6,8 @@ the document.
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has the same columns, but its tokens and sentences were cut to fit its labels."""
 
 OUTSIDE = "O"
 """The type of a mention that is known not to be an entity."""
@@ -32,7 +33,7 @@ _SPAN = [
 SENTENCE = pa.struct(_SPAN)
 
 # Mentions are sorted by (start, end), ids are unique in their document, and `head` is a token of
-# the mention. A mention belongs to the sentence of its head.
+# the mention. A mention has every token that it touches, and belongs to the sentence of its head.
 MENTION = pa.struct(
     [
         ("id", pa.string()),

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from sparkfcm.documents.corpus import Corpus, Mentions, ner_types
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.tagger import Tagger
-from sparkfcm.features.spans import find_heads
 from sparkfcm.primitives.lists import booleans
 
 
@@ -60,5 +59,4 @@ def ner_mentions(corpus: Corpus, searched: np.ndarray) -> Mentions:
     goes_on[corpus.sentence_bounds] = False
     start = np.flatnonzero((kind != 0) & ~goes_on).astype(np.int32)
     end = np.flatnonzero((kind[:-1] != 0) & ~goes_on[1:]).astype(np.int32) + 1
-    spans = corpus.spans(start, end, find_heads(corpus.tokens, start, end))
-    return corpus.new_mentions(spans, ner_types(tags.take(start)))
+    return corpus.new_mentions(corpus.new_spans(start, end), ner_types(tags.take(start)))

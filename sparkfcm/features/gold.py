@@ -30,6 +30,17 @@ def match_spans(wanted: Spans, among: Spans) -> np.ndarray:
     return look_up(build_index(among.keys()), wanted.keys()) - 1
 
 
+def mention_keys(corpus: Corpus, mentions: Mentions) -> np.ndarray:
+    """One number per mention, in text order: the same only for the same characters."""
+    before = offsets_of(corpus.texts.lengths)[corpus.document_of(mentions)]
+    return pack(before + mentions.start, before + mentions.end)
+
+
+def match_mentions(corpus: Corpus, wanted: Mentions, among: Mentions) -> np.ndarray:
+    """Find the first mention with the same characters, or MISSING."""
+    return look_up(build_index(mention_keys(corpus, among)), mention_keys(corpus, wanted)) - 1
+
+
 class Labelling:
     """Labels by the key of their candidate."""
 
@@ -70,9 +81,9 @@ class GoldRelations:
         listed = Nested(corpus.batch["relations"])
         self.document = listed.document
         given = corpus.given_mentions
-        # By id where that is the same mention, since two mentions may share their tokens.
+        # By id where that is the same mention, since two mentions may share their characters.
         same = look_up(build_index(self._identities(mentions)), self._identities(given)) - 1
-        in_play = np.where(same == MISSING, match_spans(given.spans, mentions.spans), same)
+        in_play = np.where(same == MISSING, match_mentions(corpus, given, mentions), same)
         self.subject, self.object = (
             in_play[self._resolve(listed.values.field(end))] for end in ("subject", "object")
         )
@@ -100,9 +111,8 @@ class GoldRelations:
         batch = self._corpus.batch
         return booleans(batch["relations"].is_valid()) & ~only_listed_pairs(batch)
 
-    @staticmethod
-    def _identities(mentions: Mentions) -> np.ndarray:
-        return hash_strings(mentions.ids) + mentions.spans.keys()
+    def _identities(self, mentions: Mentions) -> np.ndarray:
+        return hash_strings(mentions.ids) + mention_keys(self._corpus, mentions)
 
     def _resolve(self, ids: pa.Array) -> np.ndarray:
         corpus = self._corpus

@@ -73,8 +73,7 @@ def candidate_blocks(
     while len(sentences):
         start, end = np.empty((2, room), np.int32)
         done, count = _cheap_spans(costs, finder.budget, bounds, sentences, start, end)
-        start, end = start[:count], end[:count]
-        block = corpus.spans(start, end, find_heads(corpus.tokens, start, end))
+        block = corpus.new_spans(start[:count], end[:count])
         if also is not None:
             first, limit = bounds[sentences[0]], bounds[sentences[done - 1] + 1]
             here = (also.head >= first) & (also.head < limit)
@@ -82,13 +81,6 @@ def candidate_blocks(
             block = block.take(np.unique(block.keys(), return_index=True)[1])
         yield block
         sentences = sentences[done:]
-
-
-def find_heads(tokens: Tokens, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Each span's head: the last of its tokens that are nearest the root."""
-    heads = np.empty_like(starts)
-    _find_heads(tokens.depth, starts, ends, heads)
-    return heads
 
 
 def _looks(corpus: Corpus) -> np.ndarray:
@@ -178,15 +170,3 @@ def _cheap_spans(
                     count += 1
         done += 1
     return done, count
-
-
-@kernel
-def _find_heads(
-    depths: np.ndarray, starts: np.ndarray, ends: np.ndarray, heads: np.ndarray
-) -> None:
-    for span in range(len(starts)):
-        head = starts[span]
-        for token in range(starts[span], ends[span]):
-            if depths[token] <= depths[head]:
-                head = token
-        heads[span] = head

@@ -41,16 +41,43 @@ def test_a_blank_line_ends_a_sentence(blank):
     assert sentences(annotated(f"She moved to{blank}Paris")) == ["She moved to", "Paris"]
 
 
-def test_boundaries_respect_mentions_and_relations():
-    text = "A Paris-based antihero left.\n\nShe came back. It rained."
-    mentions = [{"start": 18, "end": 22}, {"start": 30, "end": 33}]
-    relations = [{"subject": "m1", "object": "m2", "label": "is"}]
-    row = annotated({"text": text, "mentions": mentions, "relations": relations})
-    assert [row["words"][m["token_start"] : m["token_end"]] for m in row["mentions"]] == [
-        ["hero"],
-        ["She"],
+CUT_AND_JOINED = {
+    "text": "A Paris-based antihero left.\n\nShe came back. It rained.",
+    "mentions": [{"start": 18, "end": 22}, {"start": 30, "end": 33}, {"start": 39, "end": 54}],
+    "relations": [{"subject": "m1", "object": "m2", "label": "is"}],
+}
+ACROSS_TREES = PARSED | {
+    "mentions": [{"start": 0, "end": 2}, {"start": 17, "end": 26}, {"start": 27, "end": 31}],
+    "relations": [{"subject": "m1", "object": "m3", "label": "is"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("document", "settings"),
+    [(CUT_AND_JOINED, {}), (ACROSS_TREES, {}), (ACROSS_TREES, {"reparse": True})],
+)
+def test_labels_shape_neither_tokens_nor_sentences_nor_the_parse(document, settings):
+    labelled = annotated(document, **settings)
+    blind = annotated(document | {"mentions": None, "relations": None}, **settings)
+    assert len(blind["sentences"]) > 1
+    for column in [*LAYERS, "token_starts", "token_ends", "sentences"]:
+        assert labelled[column] == blind[column]
+
+
+def test_a_mention_has_the_tokens_that_it_touches_and_keeps_its_characters():
+    row = annotated(CUT_AND_JOINED)
+    hero, _, straddling = row["mentions"]
+    assert row["words"][hero["token_start"] : hero["token_end"]] == ["antihero"]
+    assert row["text"][hero["start"] : hero["end"]] == "hero"
+    assert row["text"][straddling["start"] : straddling["end"]] == "back. It rained"
+    assert row["words"][straddling["head"]] == "rained"
+
+
+def test_a_given_sentence_still_cuts_a_token():
+    assert annotated({"text": "antihero", "sentences": [[0, 4], [4, 8]]})["words"] == [
+        "anti",
+        "hero",
     ]
-    assert sentences(row) == [text[:44], "It rained."]
 
 
 def test_accents_may_be_composed_or_not():
