@@ -9,22 +9,30 @@ from sparkfcm.annotation import boundaries
 from sparkfcm.annotation.boundaries import MAY_START, MUST_START
 from sparkfcm.annotation.pipeline import Analysis, Pipeline, load_pipeline
 from sparkfcm.documents.arcs import arc_ranges
-from sparkfcm.documents.draft import Draft, span_array
+from sparkfcm.documents.draft import Draft, Span, span_array
 from sparkfcm.documents.schema import ROOT
 
 
 def annotate(drafts: Sequence[Draft], annotator: str, *, ner: bool) -> None:
     pipeline = load_pipeline(annotator)
-    analyses = [_prepare(draft, pipeline) for draft in drafts]
+    analyses = [prepare(draft, pipeline, draft.sentences or []) for draft in drafts]
+    complete(drafts, analyses, pipeline, ner=ner)
+
+
+def complete(
+    drafts: Sequence[Draft], analyses: Sequence[Analysis], pipeline: Pipeline, *, ner: bool
+) -> None:
+    """Run the pipeline, and give each draft the layers that it lacks."""
     pipeline.analyse(analyses, ner=ner)
     for draft, analysis in zip(drafts, analyses, strict=True):
         _fill(draft, analysis, pipeline, ner=ner)
 
 
-def _prepare(draft: Draft, pipeline: Pipeline) -> Analysis:
+def prepare(draft: Draft, pipeline: Pipeline, cuts: Sequence[Span]) -> Analysis:
+    """Tokenize a draft that has no tokens, with a token's edge at each edge of `cuts`."""
     if draft.tokens is None:
         whole, whole_norms = pipeline.tokenize(draft.text)
-        tokens = boundaries.cut_at_edges(whole, draft.sentences or [])
+        tokens = boundaries.cut_at_edges(whole, cuts)
         origin = whole[:, 1].searchsorted(tokens[:, 1])
         norms = whole_norms[origin] * (whole[origin] == tokens).all(axis=1)
         draft.tokens = list(zip(*tokens.T.tolist(), strict=True))

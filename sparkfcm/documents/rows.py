@@ -1,4 +1,4 @@
-"""Turns complete drafts into rows of the documents table."""
+"""Turns complete drafts into rows of the documents table, and back."""
 
 from typing import Any
 
@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from sparkfcm.documents import schema
 from sparkfcm.documents.arcs import depths
-from sparkfcm.documents.draft import STRING_LAYERS, Draft, Mention, span_array, token_ranges
+from sparkfcm.documents.draft import (
+    STRING_LAYERS,
+    Draft,
+    Mention,
+    Relation,
+    span_array,
+    token_ranges,
+)
 from sparkfcm.documents.heads import find_heads
 from sparkfcm.errors import DocumentError
 from sparkfcm.primitives.hashing import hash_strings
@@ -37,6 +44,25 @@ def to_row(draft: Draft) -> dict[str, Any]:
     return row
 
 
+def from_row(row: dict[str, Any]) -> Draft:
+    """The draft of a row, as Arrow's `to_pylist` gives it."""
+    draft = Draft(**{name: row[name] for name in _COPIED if name in row})
+    draft.tags, draft.metadata = dict(draft.tags or ()), dict(draft.metadata or ())
+    draft.tokens = list(zip(row["token_starts"], row["token_ends"], strict=True))
+    draft.sentences = [(sentence["start"], sentence["end"]) for sentence in row["sentences"]]
+    if (mentions := row["mentions"]) is not None:
+        ranges = span_array([(m["token_start"], m["token_end"]) for m in mentions])
+        draft.mentions = []
+        for m, default in zip(mentions, _default_heads(draft, ranges), strict=True):
+            head = None if m["head"] == default else max(m["start"], row["token_starts"][m["head"]])
+            names = m["type"], m["subtype"], m["level"]
+            draft.mentions.append(Mention(m["id"], m["start"], m["end"], *names, head))
+    if row["relations"] is not None:
+        draft.relations = [Relation(**relation) for relation in row["relations"]]
+        draft.labelled_pairs = row["labelled_pairs"]
+    return draft
+
+
 def _mention_rows(
     draft: Draft, mentions: list[Mention], tokens: NDArray[np.int64], sentences: NDArray[np.int64]
 ) -> list[tuple[Any, ...]]:
@@ -45,7 +71,7 @@ def _mention_rows(
         raise DocumentError(f"mention {mentions[empty].id!r} covers none of the given tokens")
     heads, rows = [], []
     for mention, (first, last), head in zip(
-        mentions, ranges.tolist(), default_heads(draft, ranges), strict=True
+        mentions, ranges.tolist(), _default_heads(draft, ranges), strict=True
     ):
         if mention.head_offset is not None:
             head = int(tokens[:, 1].searchsorted(mention.head_offset, side="right"))
@@ -59,7 +85,7 @@ def _mention_rows(
     return rows
 
 
-def default_heads(draft: Draft, ranges: NDArray[np.int64]) -> list[int]:
+def _default_heads(draft: Draft, ranges: NDArray[np.int64]) -> list[int]:
     """The head of each range of tokens, shape (ranges, 2), where the input names none."""
     count = len(draft.tokens or ())
     pos = hash_strings(pa.array(draft.pos or [""] * count, pa.string()))

@@ -123,3 +123,11 @@ class GoldRelations:
             doc_id = corpus.batch["doc_id"][self.document[relation]].as_py()
             raise DocumentError(f"a relation names no mention of it: {ids[relation]}", doc_id)
         return found
+
+
+def count_across_sentences(documents: pa.RecordBatch) -> int:
+    """Count the relations whose ends lie in different sentences, where no model looks for one."""
+    corpus = Corpus(documents.filter(documents["relations"].is_valid()), ())
+    gold, sentence = GoldRelations(corpus, corpus.given_mentions), corpus.given_mentions.sentence
+    related = booleans(gold.labels.field("label").is_valid())
+    return int(np.count_nonzero(related & (sentence[gold.subject] != sentence[gold.object])))

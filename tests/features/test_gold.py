@@ -3,7 +3,7 @@ import pyarrow as pa
 from drafts import PARSED
 
 from sparkfcm.documents.validation import accept
-from sparkfcm.features.gold import MISSING, GoldRelations
+from sparkfcm.features.gold import MISSING, GoldRelations, count_across_sentences
 from sparkfcm.formats.local import read_documents
 
 
@@ -38,3 +38,21 @@ def test_a_span_has_one_head_whether_it_is_given_or_found():
     heads = corpus.given_mentions.spans.head.tolist()
     assert found(corpus, *ranges).spans.head.tolist() == heads
     assert heads[-3:] == [3, 3, 4]  # "Acme", "Acme." and "."
+
+
+def test_relations_across_sentences_are_counted():
+    mentions = [*PARSED["mentions"], {"id": "she", "start": 23, "end": 26}]
+    across = [{"subject": "m1", "object": "she", "label": "is"}]
+    unrelated = [{"subject": "m2", "object": "she", "label": None}]
+    labelled = PARSED | {
+        "mentions": mentions,
+        "relations": PARSED["relations"] + across + unrelated,
+    }
+    [documents] = read_documents(
+        [PARSED | {"doc_id": "0", "relations": None}, labelled]
+    ).to_batches()
+    assert [count_across_sentences(part) for part in (documents, documents[:1], documents[:0])] == [
+        1,
+        0,
+        0,
+    ]

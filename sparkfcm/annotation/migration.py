@@ -1,0 +1,181 @@
+"""Brings documents of format 1 up to date, so that their labels no longer shape them.
+
+Format 1 split a token at a mention's edge, and ended no sentence inside a mention or between the
+ends of a relation. It did not record which tokens and sentences came with the input. So they are
+made again here as format 1 made them, and what comes out otherwise is taken to have been given.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparkfcm.annotation import boundaries
+from sparkfcm.documents.draft import UNKNOWN_SCHEME, Draft, Span, span_array, token_ranges
+from sparkfcm.documents.rows import from_row, to_row
+from sparkfcm.documents.schema import DOCUMENTS, ROOT
+from sparkfcm.errors import SparkfcmError
+from sparkfcm.primitives.lists import booleans, lengths_of
+
+if TYPE_CHECKING:
+    from sparkfcm.annotation.pipeline import Pipeline
+
+COLUMNS = tuple(name for name in DOCUMENTS.names if name not in ("domain", "metadata", "source"))
+"""What `upgrade` reads."""
+
+SHAPED_VERSION = 1
+"""The format whose documents their labels may have shaped."""
+
+_TOKEN_LAYERS = ("lemmas", "pos", "ner")
+
+
+def upgrade(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Annotate again, blind to their labels, the documents that their labels may have shaped.
+
+    The rows, their order and the columns stay as they are.
+    """
+    if "format_version" not in batch.schema.names:
+        return batch
+    old = booleans(pc.equal(batch["format_version"], SHAPED_VERSION))
+    suspects = old & (lengths_of(batch["mentions"]) > 0)
+    if not suspects.any():
+        return batch
+    rows = batch.filter(suspects).to_pylist()
+    drafts = [from_row(row) for row in rows]
+    redone = dict(_redone(drafts))
+    for number, row in enumerate(rows):
+        new = to_row(redone.get(number, drafts[number]))
+        row |= {name: value for name, value in new.items() if name in COLUMNS}
+    both = pa.concat_batches([batch, pa.RecordBatch.from_pylist(rows, batch.schema)])
+    return both.take(np.where(suspects, len(batch) + suspects.cumsum() - 1, np.arange(len(batch))))
+
+
+def _redone(documents: list[Draft]) -> Iterator[tuple[int, Draft]]:
+    """Yield the documents that may change, each with its number."""
+    by_annotator: dict[str, dict[int, Draft]] = defaultdict(dict)
+    for number, stored in enumerate(documents):
+        # The annotator leaves one root in a sentence, so this parse was given.
+        if (stored.heads or []).count(ROOT) > len(stored.sentences or ()):
+            yield number, _split_between_trees(stored)
+        elif stored.annotator and stored.parse_scheme != UNKNOWN_SCHEME and not _laid_out(stored):
+            by_annotator[stored.annotator][number] = stored
+    for annotator, group in by_annotator.items():
+        pipeline = _load(annotator)
+        group = {n: d for n, d in group.items() if d.parse_scheme == pipeline.parse_scheme}
+        yield from zip(group, _annotate_blind(list(group.values()), pipeline), strict=True)
+
+
+def _split_between_trees(stored: Draft) -> Draft:
+    """With a given parse, each tree was a sentence unless the labels joined it to the next."""
+    tokens = span_array(stored.tokens or [])
+    starts = boundaries.sentence_starts(replace(stored, sentences=None), tokens)
+    joined = np.where(_held_together(stored), boundaries.NO_START, starts)
+    if boundaries.sentence_spans(tokens, joined) != stored.sentences:
+        return stored
+    return replace(stored, sentences=boundaries.sentence_spans(tokens, starts))
+
+
+def _annotate_blind(documents: list[Draft], pipeline: "Pipeline") -> list[Draft]:
+    bare = [_as_given(stored, pipeline) for stored in documents]
+    results = _annotated(bare, pipeline)
+    changed = [n for n, blind in enumerate(results) if _parse(blind) != _parse(documents[n])]
+    replays = _annotated([bare[n] for n in changed], pipeline, as_format_1=True)
+    redone = list(documents)
+    for number, replay in zip(changed, replays, strict=True):
+        stored, blind = documents[number], results[number]
+        if stored.annotator != pipeline.name:  # another version cannot tell what was given
+            replay = stored
+        if replay.sentences != stored.sentences:  # given, so that labels can only have cut tokens
+            if blind.tokens == stored.tokens:
+                continue
+            [blind] = _annotated([replace(bare[number], sentences=stored.sentences)], pipeline)
+        if _parse(blind) != _parse(replay):
+            redone[number] = _with_given_layers(blind, stored, replay)
+    return redone
+
+
+def _as_given(stored: Draft, pipeline: "Pipeline") -> Draft:
+    """The text and labels, with the tokens and sentences that cannot have been the annotator's."""
+    draft = Draft(stored.doc_id, stored.text, mentions=stored.mentions, relations=stored.relations)
+    draft.labelled_pairs = stored.labelled_pairs
+    whole, _ = pipeline.tokenize(stored.text)
+    own = boundaries.cut_at_edges(whole, _mention_spans(stored) + (stored.sentences or []))
+    if not np.array_equal(own, span_array(stored.tokens or [])) or set(stored.tags) - {"xpos"}:
+        draft.tokens, draft.words = stored.tokens, stored.words
+    ids = {mention.id for mention in stored.mentions or ()}
+    if stored.labelled_pairs == "listed" and ids == {"e1", "e2"}:  # SemEval gives its sentences
+        draft.sentences = stored.sentences
+    return draft
+
+
+def _annotated(
+    bare: list[Draft], pipeline: "Pipeline", *, as_format_1: bool = False
+) -> list[Draft]:
+    from sparkfcm.annotation.parsing import complete, prepare  # importing spaCy takes seconds
+
+    drafts, analyses = [replace(draft, tags={}) for draft in bare], []
+    for draft in drafts:
+        cuts = _mention_spans(draft) if as_format_1 else []
+        analyses.append(prepare(draft, pipeline, cuts + (draft.sentences or [])))
+        if as_format_1:
+            analyses[-1].starts[_held_together(draft)] = boundaries.NO_START
+    complete(drafts, analyses, pipeline, ner=True)
+    return drafts
+
+
+def _with_given_layers(blind: Draft, stored: Draft, replay: Draft) -> Draft:
+    """Keep each layer that the annotator did not make, and leave out those that were left out."""
+    same_tokens = blind.tokens == stored.tokens
+    for name in _TOKEN_LAYERS:
+        values = getattr(stored, name)
+        if values is None or (same_tokens and values != getattr(replay, name)):
+            setattr(blind, name, values)
+    if same_tokens and stored.tags != replay.tags:
+        blind.tags = stored.tags
+    return blind
+
+
+def _parse(draft: Draft) -> tuple[Any, ...]:
+    return draft.tokens, draft.sentences, draft.heads, draft.deps
+
+
+def _mention_spans(draft: Draft) -> list[Span]:
+    return [(mention.start, mention.end) for mention in draft.mentions or ()]
+
+
+def _held_together(draft: Draft) -> NDArray[np.bool_]:
+    """For each token, whether the labels kept format 1 from starting a sentence there."""
+    spans = {mention.id: (mention.start, mention.end) for mention in draft.mentions or ()}
+    pairs = [spans[relation.subject] + spans[relation.object] for relation in draft.relations or ()]
+    held = [*spans.values(), *((min(edges), max(edges)) for edges in pairs)]
+    tokens = span_array(draft.tokens or [])
+    return boundaries.inside(token_ranges(tokens, held), len(tokens))[:-1]
+
+
+def _laid_out(stored: Draft) -> bool:
+    """Whether a reader made the text from given sentences of words, with `Draft.from_words`."""
+    tokens = stored.tokens or []
+    words = [stored.text[start:end] for start, end in tokens]
+    firsts = token_ranges(span_array(tokens), stored.sentences or [])[:, 0].tolist()
+    sentences = [words[first:last] for first, last in pairwise([*firsts, len(words)])]
+    return Draft.from_words("", sentences).text == stored.text
+
+
+def _load(annotator: str) -> "Pipeline":
+    from sparkfcm.annotation.pipeline import load_pipeline  # importing spaCy takes seconds
+
+    name, _, _version = annotator.rpartition("-")
+    try:
+        return load_pipeline(name)
+    except SparkfcmError as error:
+        raise SparkfcmError(
+            "These labelled documents are of format 1, whose sentences were cut to fit the labels. "
+            f"Cutting them anew needs their annotator, {annotator}: install it, or ingest them "
+            f"again. {error}"
+        ) from error
