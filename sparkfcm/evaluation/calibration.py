@@ -23,6 +23,12 @@ class HeldOut(NamedTuple):
     classes: int
     gold_examples: np.ndarray
     gold_classes: np.ndarray
+    gold_shares: np.ndarray | float = 1.0  # of their example's weight
+
+    def unrelated(self) -> np.ndarray:
+        """Each example's share of NOTHING, which for a soft label lies between 0 and 1."""
+        shares = self.gold_shares * (self.gold_classes == NOTHING)
+        return np.bincount(self.gold_examples, shares, len(self.scores))
 
 
 class Fit(NamedTuple):
@@ -39,13 +45,15 @@ def calibrate(held_out: HeldOut) -> Fit:
         Calibration(sharpness, bias),
     )
     right = np.zeros(len(guesses.label), np.bool_)
-    hits = guesses.label[held_out.gold_examples] == held_out.gold_classes
+    related = held_out.unrelated()[held_out.gold_examples] <= 0.5
+    hits = related & (guesses.label[held_out.gold_examples] == held_out.gold_classes)
     right[held_out.gold_examples[hits]] = True
     output, correct = (
         len(chances) - np.searchsorted(np.sort(chances), _THRESHOLDS)
         for chances in (guesses.probability, guesses.probability[right])
     )
-    f1 = 2 * correct / np.maximum(output + np.count_nonzero(held_out.gold_classes != NOTHING), 1)
+    wanted = np.count_nonzero(related & (held_out.gold_classes != NOTHING))
+    f1 = 2 * correct / np.maximum(output + wanted, 1)
     # On a small dev set the curve is ragged, and its highest point is luck.
     nearness = np.exp(-0.5 * ((_THRESHOLDS[:, None] - _THRESHOLDS) / _SMOOTHING) ** 2)
     smooth = nearness @ f1 / nearness.sum(axis=1)
@@ -65,12 +73,15 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
     examples, gold = held_out.gold_examples[known], held_out.gold_classes[known]
     # An example with several labels is right on any of them, so it answers to its likeliest.
     order = np.lexsort((-held_out.scores[examples, gold], examples))
-    examples, first = np.unique(examples[order], return_index=True)
-    gold = gold[order][first]
+    # A soft label answers to NOTHING as well, each by its share.
+    first = order[np.unique((2 * examples + (gold == NOTHING))[order], return_index=True)[1]]
+    examples, gold = examples[first], gold[first]
+    unrelated = held_out.unrelated()[examples]
+    weights = np.where(gold == NOTHING, unrelated, 1 - unrelated)
     scores = np.ascontiguousarray(held_out.scores[examples, : held_out.classes])
     point, sums = _RAW.copy(), np.zeros(6)
     for _ in range(20):
-        _take_moments(scores, gold, point[0], point[1], sums)
+        _take_moments(scores, gold, weights, point[0], point[1], sums)
         loss, *slope, a, b, c = sums.tolist()
         curvature = [[a, b], [b, c]] + _PRIOR * np.eye(2)
         step = np.linalg.solve(curvature, slope + _PRIOR * (point - _RAW))
@@ -81,13 +92,18 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
     return (
         max(round(float(point[0]), 3), 0.001),
         round(float(point[1]), 3),
-        loss / max(len(gold), 1),
+        loss / max(float(weights.sum()), 1),
     )
 
 
 @kernel
 def _take_moments(
-    scores: np.ndarray, gold: np.ndarray, sharpness: float, bias: float, sums: np.ndarray
+    scores: np.ndarray,
+    gold: np.ndarray,
+    weights: np.ndarray,
+    sharpness: float,
+    bias: float,
+    sums: np.ndarray,
 ) -> None:
     """Set `sums` to the cross-entropy, its slopes (s, b) and its curvatures (ss, sb, bb).
 
@@ -113,9 +129,11 @@ def _take_moments(
                 outcome_first += odds * score
             nothing += odds * (label == NOTHING)
         mean, nothing = first / partition, nothing / partition
-        sums[0] += np.log(partition) - sharpness * (row[true] - top) - bias * (true == NOTHING)
-        sums[1] += mean - outcome_first / outcome
-        sums[2] += nothing - (true == NOTHING)
-        sums[3] += second / partition - mean**2
-        sums[4] += nothing * (row[NOTHING] - top - mean)
-        sums[5] += nothing * (1 - nothing)
+        loss = np.log(partition) - sharpness * (row[true] - top) - bias * (true == NOTHING)
+        weight = weights[example]
+        sums[0] += weight * loss
+        sums[1] += weight * (mean - outcome_first / outcome)
+        sums[2] += weight * (nothing - (true == NOTHING))
+        sums[3] += weight * (second / partition - mean**2)
+        sums[4] += weight * nothing * (row[NOTHING] - top - mean)
+        sums[5] += weight * nothing * (1 - nothing)
