@@ -30,7 +30,7 @@ class Encoded:
         if recipe.kind == ENTITIES:
             examples = EntityData(documents, recipe, rank).examples()
         else:
-            examples = relation_examples(documents, recipe, None)
+            examples = relation_examples(documents, recipe, None, rank.collective)
         types = MentionTypes(recipe.types, task.lexicon)
         self.classes, vocabulary, self.shard, _ = prepare(
             examples, recipe, types, self.vectors, rank

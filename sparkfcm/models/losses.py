@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparkfcm.models.labels import NOTHING
 from sparkfcm.primitives.kernel import inline
 from sparkfcm.primitives.lanes import (
     LANES,
@@ -25,11 +26,12 @@ class Target(NamedTuple):
 
     shares: np.ndarray
     is_class: np.ndarray  # 1, or 0 in the padding
+    is_label: np.ndarray  # the same, with 0 for NOTHING too
 
 
 def make_target(classes: int) -> Target:
     target = Target(*(aligned_zeros(1, padded(classes)) for _ in Target._fields))
-    target.is_class[0, :classes] = 1
+    target.is_class[0, :classes] = target.is_label[0, 1:classes] = 1
     return target
 
 
@@ -63,12 +65,19 @@ def softmax(scores: np.ndarray, target: Target, gradient: np.ndarray) -> float:
 
 @inline
 def hinge(scores: np.ndarray, target: Target, gradient: np.ndarray) -> float:
-    """One versus all, as in the FM paper: Σ_y max(0, 1 - sign_y s_y)."""
-    zero, one, loss = splat(0), splat(1), splat(0)
+    """One versus all, as in the FM paper: Σ_y max(0, 1 - sign_y s_y).
+
+    If NOTHING has a share q of the target, this is the mean over its two readings: that NOTHING is
+    right, with probability q, and that all the other labels are.
+    """
+    zero, one, loss, q = splat(0), splat(1), splat(0), target.shares[0, NOTHING]
     for column in range(0, scores.shape[1], LANES):
-        is_class = load(target.is_class, 0, column)
-        sign = if_less(zero, load(target.shares, 0, column), one, zero - is_class)
-        shortfall = at_least(is_class - sign * load(scores, 0, column), zero)
-        store(gradient, 0, column, if_less(zero, shortfall, zero - sign, zero))
-        loss += shortfall
+        is_class, score = load(target.is_class, 0, column), load(scores, 0, column)
+        is_label, shares = load(target.is_label, 0, column), load(target.shares, 0, column)
+        right = if_less(zero, is_label, if_less(zero, shares, one - splat(q), zero), shares)
+        wrong = is_class - right
+        too_low, too_high = at_least(one - score, zero), at_least(one + score, zero)
+        slope = if_less(zero, too_high, wrong, zero) - if_less(zero, too_low, right, zero)
+        store(gradient, 0, column, slope)
+        loss += right * too_low + wrong * too_high
     return total(loss)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.columns import Column
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.features.templates.table import WORDS, Template
 from sparkfcm.models.conjunction import NEEDS, VARIANTS, Types, all_variants, conjoin
-from sparkfcm.models.labels import NOTHING, Classes
+from sparkfcm.models.labels import Classes
 from sparkfcm.primitives.index import SievedIndex, build_index, look_up
 from sparkfcm.primitives.lists import (
     gather,
@@ -24,6 +23,7 @@ from sparkfcm.primitives.lists import (
 )
 from sparkfcm.training.shard import Shard
 from sparkfcm.training.split import split_keys
+from sparkfcm.training.targets import encode_targets
 from sparkfcm.vectors.table import Vectors
 
 
@@ -102,36 +102,14 @@ class Encoder:
         tagged_rows = gather(rows << 2 | gather(features.keys, known) & NEEDS, order)
         bag_offsets, order = sort_by(bags.owners, batch.num_rows)
         starts, sizes = gather(offsets_of(bags.sizes), order), gather(bags.sizes, order)
-        weights, *targets = self._targets(batch["labels"])
         return Shard(
-            weights,
             split_keys(batch),
+            batch["sentence_key"].to_numpy(),
             feature_offsets,
             tagged_rows,
             bag_offsets,
             look_up(self._slots, bags.keys).take(order, axis=0),
             offsets_of(sizes),
             gather(bags.words, ranges(starts, sizes)),
-            *targets,
+            *encode_targets(batch["labels"], self._classes),
         )
-
-    def _targets(self, lists: pa.Array) -> tuple[np.ndarray, ...]:
-        """An example's labels share its target by weight, and it weighs as the heaviest."""
-        labels, count = lists.flatten(), len(lists)
-        example = owners_of(offsets_of(lengths_of(lists)))
-        classes = self._classes.number(labels)
-        weight = np.array(labels.field("weight").fill_null(1.0))
-        if not np.all(np.isfinite(weight) & (weight >= 0)):
-            raise SparkfcmError("a relation's weight is negative or not a number")
-        heaviest = np.zeros(count, np.float32)
-        np.maximum.at(heaviest, example, weight)
-        weights = np.where(lengths_of(lists) == 0, 1, heaviest)
-
-        real = classes != NOTHING
-        negatives = np.flatnonzero(np.bincount(example[real], minlength=count) == 0)
-        example = np.append(example[real], negatives)
-        classes = np.append(classes[real], np.full(len(negatives), NOTHING))
-        weight = np.append(weight[real] + 1e-12, np.ones(len(negatives)))
-        shares = weight / np.bincount(example, weight, count)[example]
-        offsets, order = sort_by(example, count)
-        return weights, offsets, classes[order], shares[order]

@@ -1,5 +1,6 @@
 """The examples that an entity model learns from, and the span finder that chooses them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,15 +12,17 @@ from sparkfcm.documents.corpus import Corpus, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.documents.validation import accept
 from sparkfcm.features import spans as finding
-from sparkfcm.features.examples import span_examples
+from sparkfcm.features.examples import pairable, span_examples
 from sparkfcm.features.gold import MISSING, Labelling, entity_labels, match_spans, typed
 from sparkfcm.features.unseen import noun_candidates, string_keys, without_strings
-from sparkfcm.models.recipe import Recipe
+from sparkfcm.models.recipe import ENTITIES, Recipe
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.primitives.lists import booleans, runs_by, unpack
+from sparkfcm.primitives.lists import booleans, ranges, runs_by, unpack
 from sparkfcm.training.collective import Rank
 from sparkfcm.training.split import DEV, marked
 from sparkfcm.training.spool import Spool
+from sparkfcm.training.survey import add_counts
+from sparkfcm.training.targets import MIN_NEGATIVE_SHARE, too_few_negatives
 
 COVERAGE = 0.995
 """The share of training mentions that the candidates must include."""
@@ -27,7 +30,15 @@ COVERAGE = 0.995
 LISTED_COVERAGE = 0.8
 """A model that saw only listed candidates cannot reject bad spans, so it is offered fewer."""
 
+LISTED_MENTIONS, LISTED_DOCUMENTS = 0.1, 0.2
+"""A corpus lists its own candidates if mentions of type O are over this share of its mentions,
+and occur in over this share of the documents that have mentions."""
+
+CANDIDATES_PER_MENTION = 1.25
+"""The fewest to train on."""
+
 NESTED_SHARE = 0.01
+_HIGHEST_BUDGET = 64
 _COSTS = np.arange(0, 14, 0.05)
 
 
@@ -37,21 +48,23 @@ class EntityData:
     def __init__(self, documents: Iterable[pa.RecordBatch], recipe: Recipe, rank: Rank) -> None:
         self._recipe, self._collective = recipe, rank.collective
         self._spool = Spool(rank.scratch / "documents")
-        gaps, counts = finding.no_gaps(), np.zeros(3, np.int64)
+        counts: Counter[str] = Counter()
         strings = [np.zeros((0, 2), np.int64)]
         for corpus, mentions, is_dev in self._read(self._spool.keep(documents)):
+            counts.update(_count_words(corpus, is_dev))
             if not is_dev:
-                gaps += finding.count_gaps(corpus, mentions.spans)
-                outside = booleans(pc.equal(mentions.types, OUTSIDE)).sum()
-                counts += len(mentions), outside, _count_nested(mentions.spans)
+                counts.update(_count_mentions(corpus, mentions))
                 if recipe.unseen:
                     keys = string_keys(corpus, mentions.spans)
                     strings.append(np.column_stack([keys, hash_strings(mentions.types)]))
-        self._collective.allreduce(gaps)
-        self._collective.allreduce(counts)
-        total, outside, nested = counts.tolist()
-        self.listed = outside > 0
-        self.finder = finding.Finder(gaps, self._budget(gaps), nested > NESTED_SHARE * total)
+        counts = Counter(add_counts(counts, self._collective))
+        _require_plain_words(counts)
+        self.listed = recipe.unseen or (
+            counts["outside"] > LISTED_MENTIONS * counts["mentions"]
+            and counts["documents with outside"] > LISTED_DOCUMENTS * counts["documents"]
+        )
+        self.finder = self._fit_finder(counts["nested"] > NESTED_SHARE * counts["mentions"])
+        self._training_finder = self.finder if self.listed else self._widened(self.finder)
         labelled = np.unique(self._collective.allgather(np.concatenate(strings)), axis=0)
         self._seen, labels = np.unique(labelled[:, 0], return_counts=True)
         self._ambiguous = self._seen[labels > 1]
@@ -85,17 +98,64 @@ class EntityData:
         if self.listed:
             return finding.in_blocks(mentions.spans)
         everywhere = np.ones(len(corpus), np.bool_)
-        return finding.candidate_blocks(corpus, self.finder, everywhere, mentions.spans)
+        return finding.candidate_blocks(corpus, self._training_finder, everywhere, mentions.spans)
 
-    def _budget(self, gaps: np.ndarray) -> float:
-        histogram = np.zeros(len(_COSTS), np.int64)
+    def _to_find(self) -> Iterator[tuple[Corpus, Spans]]:
+        """The training spans that the finder should propose."""
         for corpus, mentions, is_dev in self._read(self._spool):
             if not is_dev:
-                costs = finding.span_costs(corpus, gaps, mentions.spans)
-                histogram += np.bincount(np.searchsorted(_COSTS[:-1], costs), minlength=len(_COSTS))
+                yield corpus, (mentions if self.listed else pairable(mentions)).spans
+
+    def _fit_finder(self, nests: bool) -> finding.Finder:
+        gaps, histogram = finding.no_gaps(), np.zeros(len(_COSTS), np.int64)
+        for corpus, spans in self._to_find():
+            gaps += finding.count_gaps(corpus, spans)
+        self._collective.allreduce(gaps)
+        for corpus, spans in self._to_find():
+            costs = finding.span_costs(corpus, gaps, spans)
+            histogram += np.bincount(np.searchsorted(_COSTS[:-1], costs), minlength=len(_COSTS))
         self._collective.allreduce(histogram)
         wanted = (LISTED_COVERAGE if self.listed else COVERAGE) * histogram.sum()
-        return round(float(_COSTS[np.searchsorted(np.cumsum(histogram), wanted)]), 2)
+        budget = round(float(_COSTS[np.searchsorted(np.cumsum(histogram), wanted)]), 2)
+        return finding.Finder(gaps, budget, nests)
+
+    def _widened(self, finder: finding.Finder) -> finding.Finder:
+        """Where the finder is nearly always right, train on costlier spans too, as negatives."""
+        while finder.budget < _HIGHEST_BUDGET:
+            counts = np.zeros(2, np.int64)
+            for corpus, spans in self._to_find():
+                blocks = finding.candidate_blocks(corpus, finder, np.ones(len(corpus), bool), spans)
+                counts += len(spans.start), sum(len(block.start) for block in blocks)
+            self._collective.allreduce(counts)
+            if counts[1] >= CANDIDATES_PER_MENTION * counts[0]:
+                break
+            finder = finder._replace(budget=1.5 * finder.budget + 1)
+        return finder
+
+
+def _count_words(corpus: Corpus, is_dev: bool) -> dict[str, int]:
+    """Count the words, and the plain ones: those in no entity."""
+    spans, words = pairable(corpus.given_mentions).spans, len(corpus.tokens.word)
+    inside = len(np.unique(ranges(spans.start, spans.end - spans.start)))
+    return {f"{'dev ' * is_dev}words": words, f"{'dev ' * is_dev}plain words": words - inside}
+
+
+def _require_plain_words(counts: Counter[str]) -> None:
+    for is_dev in (False, True):
+        words, plain = counts[f"{'dev ' * is_dev}words"], counts[f"{'dev ' * is_dev}plain words"]
+        if plain < MIN_NEGATIVE_SHARE * words:
+            raise too_few_negatives(ENTITIES, is_dev, plain / words, "words are outside entities")
+
+
+def _count_mentions(corpus: Corpus, mentions: Mentions) -> dict[str, int]:
+    outside, document = booleans(pc.equal(mentions.types, OUTSIDE)), corpus.document_of(mentions)
+    return {
+        "mentions": len(mentions),
+        "outside": int(outside.sum()),
+        "nested": _count_nested(mentions.spans),
+        "documents": len(np.unique(document)),
+        "documents with outside": len(np.unique(document[outside])),
+    }
 
 
 def _count_nested(spans: Spans) -> int:

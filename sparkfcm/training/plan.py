@@ -58,5 +58,6 @@ class Request:
             "vectors": Path(self.vectors).name if task.vectors else None,
             "layers": sorted(task.recipe.layers),
             "parse_schemes": sorted(census.parse_schemes),
-            "labelled_pairs": "all" if "all" in census.labelled_pairs else "listed",
+            # For a mixture, training says "all" if it learnt enough from unlisted pairs.
+            "labelled_pairs": "all" if census.labelled_pairs == ["all"] else "listed",
         }

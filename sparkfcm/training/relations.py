@@ -15,19 +15,29 @@ from sparkfcm.features.gold import MISSING, match_spans
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.lists import booleans, runs_by
+from sparkfcm.training.collective import Collective
 from sparkfcm.training.split import DEV, marked
+from sparkfcm.training.targets import Balance
 
 
 def relation_examples(
-    documents: Iterable[pa.RecordBatch], recipe: Recipe, tagger: Tagger | None
+    documents: Iterable[pa.RecordBatch],
+    recipe: Recipe,
+    tagger: Tagger | None,
+    collective: Collective,
 ) -> Iterator[pa.RecordBatch]:
     """Featurize the pairs of the given mentions or, with a tagger, of those that it would give."""
     layers = recipe.layers | (tagger.model.recipe.layers if tagger else set())
+    given_pairs = Balance(recipe.kind)
     for batch, is_dev in runs_by(documents, DEV):
         corpus = accept(batch, layers)
+        for pairs in pair_examples(corpus, corpus.given_mentions, ()) if tagger else ():
+            given_pairs.add(pairs["labels"], np.full(pairs.num_rows, is_dev))
         mentions = _as_tagged(corpus, recipe, tagger) if tagger else corpus.given_mentions
         for examples in pair_examples(corpus, mentions, recipe.templates):
             yield marked(examples, is_dev)
+    if tagger:  # Its mistakes are negatives, but teach nothing about pairs of true mentions.
+        given_pairs.check(collective)
 
 
 def within_reach(examples: Iterable[pa.RecordBatch], recipe: Recipe) -> Iterator[pa.RecordBatch]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.calibration import Fit, HeldOut, calibrate
+from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.probabilities import Calibration
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.array_file import copy_to_disk
@@ -20,7 +21,6 @@ from sparkfcm.training.learner import Learner
 from sparkfcm.training.shard import Shard
 from sparkfcm.training.split import Split
 
-EPOCHS_WITHOUT_DEV = 10
 _BEST = "best."
 
 
@@ -82,24 +82,20 @@ class Schedule:
 
     def _should_stop(self) -> bool:
         recipe, progress = self._recipe, self.progress
-        if not self.dev_examples:
-            return progress.epoch >= min(recipe.epochs, EPOCHS_WITHOUT_DEV)
         return progress.epoch >= min(recipe.epochs, progress.best_epoch + recipe.patience)
 
     def _search_epoch(self, learner: Learner) -> None:
         progress, started = self.progress, time.perf_counter()
         progress.epoch += 1
         loss = _finite(learner.run_epoch(progress.epoch, self._split.train))
-        fit = self._assess(learner) if self.dev_examples else None
+        fit = self._assess(learner)
         # Rank 0 decides, as different processors might round a close call differently.
-        merit = float(self._collective.allgather(np.array([_merit(fit)]))[0]) if fit else math.inf
-        if fit is None or merit > progress.merit:
-            progress.best_epoch = progress.epoch
+        merit = float(self._collective.allgather(np.array([_merit(fit)]))[0])
+        if merit > progress.merit:
+            progress.best_epoch, progress.merit = progress.epoch, merit
+            progress.dev_f1, progress.calibration = fit.f1, fit.calibration
             self.best = copy_to_disk(self._scratch, learner.averaged)
-            if fit is not None:
-                progress.merit, progress.dev_f1 = merit, fit.f1
-                progress.calibration = fit.calibration
-        self._finish(learner, started, epoch=progress.epoch, loss=loss, dev_f1=fit and fit.f1)
+        self._finish(learner, started, epoch=progress.epoch, loss=loss, dev_f1=fit.f1)
 
     def _refit_epoch(self, learner: Learner) -> None:
         progress, started = self.progress, time.perf_counter()
@@ -128,11 +124,21 @@ class Schedule:
         _finite(float(scores.sum()))
         return calibrate(HeldOut(scores, self._classes, *self._gold))
 
-    def _gather_gold(self) -> tuple[np.ndarray, np.ndarray]:
-        starts = self._shard.target_offsets[self._split.dev]
-        counts = self._shard.target_offsets[self._split.dev + 1] - starts
-        classes = self._collective.allgather(self._shard.target_classes[ranges(starts, counts)])
-        return np.repeat(np.arange(self.dev_examples), self._collective.allgather(counts)), classes
+    def _gather_gold(self) -> tuple[np.ndarray, ...]:
+        """The targets of all ranks' dev examples, as `HeldOut` takes them."""
+        shard, dev, gather = self._shard, self._split.dev, self._collective.allgather
+        counts = shard.target_offsets[dev + 1] - shard.target_offsets[dev]
+        targets = ranges(shard.target_offsets[dev], counts)
+        classes, shares = (
+            gather(shard.target_classes[targets]),
+            gather(shard.target_shares[targets]),
+        )
+        if not np.any(classes > NOTHING):
+            raise SparkfcmError(
+                "the dev data has no example of a label that the training data has, so it cannot "
+                "tell a good model from a bad one; give dev data that has some, or leave --dev out"
+            )
+        return np.repeat(np.arange(self.dev_examples), gather(counts)), classes, shares
 
 
 def _merit(fit: Fit) -> float:

@@ -13,20 +13,22 @@ from sparkfcm.models.conjunction import VARIANTS
 class Shard(NamedTuple):
     """Each `*_offsets` array cuts the arrays after it into runs."""
 
-    weights: np.ndarray  # one per example
     split_keys: np.ndarray  # one per example: see `split.py`
+    sentence_keys: np.ndarray  # one per example
     feature_offsets: np.ndarray
     features: np.ndarray  # a row of the sparse terms, times four, plus the types that it needs
     bag_offsets: np.ndarray
     slots: np.ndarray  # (bags, VARIANTS): each bag's slots, or 0
     word_offsets: np.ndarray  # one run per bag
     words: np.ndarray  # rows of the lexicon
+    weights: np.ndarray  # one per example
+    negative: np.ndarray  # one per example: the share of NOTHING in its target
     target_offsets: np.ndarray
     target_classes: np.ndarray
     target_shares: np.ndarray
 
 
-_FLOATS = ("weights", "target_shares")
+_FLOATS = ("weights", "negative", "target_shares")
 
 
 def _dtype(field: str) -> type:

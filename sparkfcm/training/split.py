@@ -1,4 +1,8 @@
-"""Which examples are held out for early stopping and calibration: whole documents, by hash."""
+"""Which examples are held out for early stopping and calibration.
+
+Whole documents, by the hash of their id. Where that cannot leave positive and negative examples on
+both sides, as with one big document, whole sentences, by the hash of their words.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sparkfcm.errors import SparkfcmError
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans
 from sparkfcm.training.collective import Collective
-from sparkfcm.training.shard import mapped
+from sparkfcm.training.shard import Shard, mapped
 
 DEV = "dev"
 """The column that is true for the examples of `--dev`."""
@@ -28,6 +33,8 @@ MAX_HELD_OUT = 200_000
 _KEY_RANGE = 2**62
 _BINS = 2**16
 _KEYS_AT_ONCE = 2**18
+_SENTENCE_DRAWS = 64
+_SCRAMBLER = 0x1E3779B97F4A7C15  # any large odd number
 
 
 class Split(NamedTuple):
@@ -50,30 +57,60 @@ def split_keys(batch: pa.RecordBatch) -> np.ndarray:
 
 
 def choose_split(
-    keys: np.ndarray, collective: Collective, scratch: Path, *, refit: bool = False
+    shard: Shard, collective: Collective, scratch: Path, *, refit: bool = False
 ) -> Split:
-    """Hold out the documents with the lowest keys, so that two models agree on nearly all."""
-    counts = np.zeros(2 * _BINS, np.int64)
-    for _, bins in _binned(keys):
-        counts += np.bincount(bins, minlength=len(counts))
-    collective.allreduce(counts)
-    given = bool(counts[:_BINS].any())
-    running = np.cumsum(counts)
-    refit = refit and not given and running[-1] <= MAX_REFIT_EXAMPLES
-    share = SHARE_BEFORE_REFIT if refit else HELD_OUT_SHARE
-    wanted = running[_BINS - 1] if given else running[-1] * share
-    last = np.searchsorted(running, max(min(wanted, MAX_HELD_OUT), 1))
-    if not given and running[last] > running[-1] / 2:
-        last -= 1  # too few documents to spare one
+    """Hold out the examples with the lowest keys, so that two models agree on nearly all."""
+    draw, running = 0, _running_totals(shard, 0, collective)
+    examples, dev_examples = running[0, -1], running[0, _BINS - 1]
+    refit = bool(refit and not dev_examples and examples <= MAX_REFIT_EXAMPLES)
+    if dev_examples:
+        last = int(np.searchsorted(running[0], min(dev_examples, MAX_HELD_OUT)))
+    else:
+        wanted = min(examples * (SHARE_BEFORE_REFIT if refit else HELD_OUT_SHARE), MAX_HELD_OUT)
+        last = _last_bin(running, wanted)
+        while np.any(running[:, last] > running[:, -1] / 2):
+            if (draw := draw + 1) > _SENTENCE_DRAWS:
+                raise SparkfcmError(
+                    "the labelled sentences are too few to hold some out for early stopping and "
+                    "calibration, with positive and negative examples on both sides; label more "
+                    "sentences, or give --dev DOCS"
+                )
+            running = _running_totals(shard, draw, collective)
+            last = _last_bin(running, wanted)
     with (scratch / "train").open("wb") as train, (scratch / "dev").open("wb") as dev:
-        for start, bins in _binned(keys):
-            (start + np.flatnonzero((bins > last) & (bins >= _BINS))).tofile(train)
-            (start + np.flatnonzero(bins <= last)).tofile(dev)
+        for piece, bins in _binned(shard, draw):
+            (piece.start + np.flatnonzero((bins > last) & (bins >= _BINS))).tofile(train)
+            (piece.start + np.flatnonzero(bins <= last)).tofile(dev)
     parts = mapped(scratch / "train", np.int64), mapped(scratch / "dev", np.int64)
-    return Split(*parts, given, bool(refit and running[last]))
+    return Split(*parts, bool(dev_examples), refit)
 
 
-def _binned(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """A piece at a time, since the keys may not fit in memory."""
-    for start in range(0, len(keys), _KEYS_AT_ONCE):
-        yield start, keys[start : start + _KEYS_AT_ONCE] // (_KEY_RANGE // _BINS) + _BINS
+def _running_totals(shard: Shard, draw: int, collective: Collective) -> np.ndarray:
+    """(3, bins): the examples up to each bin, and the positive and the negative among them."""
+    totals = np.zeros((3, 2 * _BINS))
+    for piece, bins in _binned(shard, draw):
+        counted, negative = shard.weights[piece] > 0, shard.negative[piece]
+        for row, amounts in enumerate((None, counted * (1 - negative), counted * negative)):
+            totals[row] += np.bincount(bins, amounts, 2 * _BINS)
+    collective.allreduce(totals)
+    return np.cumsum(totals, axis=1)
+
+
+def _last_bin(running: np.ndarray, wanted: float) -> int:
+    """Take `wanted` examples, and more until they have a third of their due of each sign."""
+    least = [wanted, *(running[1:, -1] * wanted / running[0, -1] / 3)]
+    return max(int(np.searchsorted(row, n)) for row, n in zip(running, least, strict=True))
+
+
+def _binned(shard: Shard, draw: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """Each example's bin, a piece at a time, since the keys may not fit in memory.
+
+    Draw 0 goes by document, and each later one puts the sentences in another order.
+    """
+    scrambler = pow(_SCRAMBLER, draw, _KEY_RANGE)
+    for start in range(0, len(shard.split_keys), _KEYS_AT_ONCE):
+        piece = slice(start, start + _KEYS_AT_ONCE)
+        keys = shard.split_keys[piece]
+        if draw:
+            keys = shard.sentence_keys[piece] * scrambler % _KEY_RANGE
+        yield piece, keys // (_KEY_RANGE // _BINS) + _BINS

@@ -15,10 +15,12 @@ from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import RELATIONS, Recipe
 from sparkfcm.primitives.index import KEY, ROW
 from sparkfcm.primitives.lanes import padded
+from sparkfcm.primitives.lists import booleans
 from sparkfcm.training.collective import Collective
 from sparkfcm.training.counting import KeyCounter
 from sparkfcm.training.encoding import Expander, Vocabulary
 from sparkfcm.training.split import DEV
+from sparkfcm.training.targets import Balance
 
 _ALWAYS_KEPT = 64
 """So many of the commonest slots get weights, however little data there is."""
@@ -37,8 +39,10 @@ class Survey:
         self._labels: Counter[str] = Counter()
         self._types: Counter[str] = Counter()
         self._sentences = np.zeros(0, np.int64)
+        self.balance = Balance(recipe.kind)
 
     def add(self, batch: pa.RecordBatch) -> None:
+        self.balance.add(batch["labels"], booleans(batch[DEV]))
         if batch[DEV].true_count:
             batch = batch.filter(pc.invert(batch[DEV]))
         features, bags = self._expander.expand(batch)
@@ -47,6 +51,7 @@ class Survey:
         if self._recipe.fine_tune:
             self._words.add(bags.words.astype(np.int64))
         labels = pa.Table.from_struct_array(batch["labels"].flatten())
+        labels = labels.filter(pc.greater(labels["weight"].fill_null(1), 0))
         for row in (
             labels.group_by(["label", "reversed"]).aggregate([([], "count_all")]).to_pylist()
         ):

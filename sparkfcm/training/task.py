@@ -72,7 +72,7 @@ class Task:
             return arrays | data.arrays() | before_refit, facts | data.facts()
         if not self.from_pairs:
             tagger = Tagger(self.entities, before_refit=True) if self.entities else None
-            batches = relation_examples(batches, recipe, tagger)
+            batches = relation_examples(batches, recipe, tagger, rank.collective)
         examples = spotter.watch(within_reach(batches, recipe))
         arrays, facts, _ = train(examples, recipe, types, vectors, rank, has_dev=self.has_dev)
         return {**arrays, "lexicon": self.lexicon}, facts
@@ -81,8 +81,8 @@ class Task:
         """Write the model to an empty folder, and return its manifest."""
         arrays = {name: array for name, array in result.items() if name != _FACTS}
         facts = {
-            **unpack_json(result[_FACTS]),
             **provenance,
+            **unpack_json(result[_FACTS]),
             "entity_model": self.entities and self.entities.id,
         }
         sightings = facts.pop(_SIGHTINGS)

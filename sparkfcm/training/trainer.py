@@ -11,7 +11,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.probabilities import Calibration
-from sparkfcm.models.recipe import Recipe
+from sparkfcm.models.recipe import RELATIONS, Recipe
 from sparkfcm.training.collective import Arrays, Rank
 from sparkfcm.training.encoding import Encoder, Expander, Vocabulary
 from sparkfcm.training.learner import Learner
@@ -74,7 +74,8 @@ def train(
 ) -> Trained:
     """Train on batches of `features.examples` that also have the `split.DEV` column."""
     classes, vocabulary, shard, survey = prepare(examples, recipe, types, vectors, rank)
-    split = choose_split(shard.split_keys, rank.collective, rank.scratch, refit=recipe.refit)
+    survey.balance.check(rank.collective)
+    split = choose_split(shard, rank.collective, rank.scratch, refit=recipe.refit)
     if has_dev and not split.given:
         raise SparkfcmError("the dev data has no labelled example; label it, or leave --dev out")
     schedule = Schedule(recipe, shard, split, len(classes), rank)
@@ -98,6 +99,8 @@ def train(
             "dev_f1": progress.dev_f1,
         },
     }
+    if recipe.kind == RELATIONS and survey.balance.has_unlisted_negatives:
+        facts["labelled_pairs"] = "all"
     arrays = {**weights, **vocabulary._asdict(), "sentences": survey.sentences()}
     return Trained(arrays, facts, schedule.best if split.refit else {})
 

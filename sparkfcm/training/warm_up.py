@@ -31,7 +31,7 @@ class _TwoOfAKind(Alone):
 
 
 def warm_up() -> None:
-    documents = read_documents([_DOCUMENT] * 20)
+    documents = read_documents([_DOCUMENT, _DOCUMENT | {"relations": []}] * 10)
     with tempfile.TemporaryDirectory() as folder:
         relations, entities = (
             train_locally(Request(make_recipe(kind, epochs=1)), documents, Path(folder, kind))

@@ -84,8 +84,11 @@ def test_default_pairs_serve_the_paper_model_with_any_options(train, docs, pairs
     assert model_id(train("relations", pairs, "--dev", docs, *flags.split())) == expected.id
 
 
-def test_an_entity_model_is_the_one_that_local_training_gives(train, docs, tmp_path):
-    expected = train_tiny(tmp_path, ROWS, "entities", epochs=3, factors=2, unseen=True)
+def test_an_entity_model_is_the_one_that_local_training_gives(spark, train, tmp_path):
+    nouns = [document("Ada met Zed", [(0, 1, "PERSON")], doc_id=str(n)) for n in range(30)]
+    rows, docs = [*ROWS, *nouns], tmp_path / "docs"
+    publish(spark, docs, DOCS, [Rows("documents", "default", table(rows))])
+    expected = train_tiny(tmp_path, rows, "entities", epochs=3, factors=2, unseen=True)
     assert model_id(train("entities", docs, "--factors", 2, "--unseen")) == expected.id
 
 
@@ -94,6 +97,15 @@ def test_divergence_in_a_worker_is_one_message_and_no_model(train, docs, tmp_pat
     assert (outcome.status, (tmp_path / "model").exists()) == (1, False)
     assert outcome.stderr.splitlines()[-1].startswith("sparkfcm: error: the weights diverged")
     assert "Traceback" not in outcome.stderr
+
+
+def test_pairs_that_are_all_related_are_refused_by_two_workers(spark, cli, train, tmp_path):
+    rows = table(row for row in NEWS if row["relations"])
+    publish(spark, tmp_path / "docs", DOCS, [Rows("documents", "default", rows)])
+    assert cli("featurize", tmp_path / "docs", "--output", tmp_path / "pairs").status == 0
+    outcome = train("relations", tmp_path / "pairs", "--workers", 2)
+    assert (outcome.status, (tmp_path / "model").exists()) == (1, False)
+    assert "labelled pairs are unrelated" in outcome.stderr.splitlines()[-1]
 
 
 def test_an_unknown_domain_is_named(train, docs):

@@ -18,6 +18,7 @@ from sparkfcm.primitives.lanes import padded
 PAPER = {"features": "paper", "epochs": 1, "min_slot_count": 1}
 # More classes than one run of lanes holds, and no multiple of four.
 MANY_LABELS = [(*pattern[:3], (0, f"r{n}", 1)) for n, pattern in enumerate(PATTERNS * 3)]
+MANY_LABELS += PATTERNS[4:]
 
 
 def with_random_weights(model):

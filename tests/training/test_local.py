@@ -144,6 +144,7 @@ def test_max_between_limits_training_extraction_and_recall(train):
 def test_of_several_labels_on_a_pair_the_heaviest_is_output(train):
     relations = [(0, "works_for", 1, 1.0), (0, "founded", 1, 3.0)]
     rows = [document("Ada joined Acme", TWO, relations, doc_id=str(n)) for n in range(200)]
+    rows += toy_documents(patterns=[IGNORED])
     [found] = extract(rows[:1], train(rows), min_probability=0)["relations"]
     assert found["relation"] == "founded"
     assert found["probability"] > 0.9  # of being one of the pair's labels
@@ -163,6 +164,7 @@ def test_one_pair_in_a_hundred_is_enough(train):
 
 def test_a_dev_label_that_training_never_saw_is_a_miss(train):
     dev = toy_documents(20, seed=1, patterns=[JOINED, (*IGNORED[:3], (0, "snubbed", 1))])
+    dev += toy_documents(10, seed=2, patterns=[IGNORED])
     model = train(TRAIN, dev=dev)
     assert "snubbed" not in model.classes.labels
     assert model.manifest["training"]["examples"] == len(TRAIN)
@@ -197,9 +199,10 @@ def test_relations_can_learn_from_an_entity_model(train, toy_entity_model):
 
 def test_the_unseen_protocol_drops_ambiguous_and_seen_strings(train):
     ambiguous = document("Ada met Zed", [(0, 1, "PLACE")], doc_id="ambiguous")
-    model = train([*TRAIN, ambiguous], "entities", unseen=True, features="paper")
+    nouns = [document("Ada met Zed", [(0, 1, "PERSON")], doc_id=str(n)) for n in range(50)]
+    model = train([*TRAIN, *nouns, ambiguous], "entities", unseen=True, features="paper")
     adas = sum(row["words"].count("Ada") for row in TRAIN)
-    assert model.manifest["training"]["examples"] == 2 * len(TRAIN) - adas + 1
+    assert model.manifest["training"]["examples"] == 2 * len(TRAIN) - adas + len(nouns) + 1
     scores = summary(model, [document("Gil joined ACME with Zed near Ys", TWO)])
     assert (scores["candidates"], scores["micro"]["gold"]) == (2, 1)  # Gil and Ys
 
@@ -233,7 +236,7 @@ def test_diverging_weights_give_advice_and_no_model(train, tmp_path, given):
 @settings(max_examples=15)
 @given(random_documents())
 def test_any_documents_train_and_extract(tmp_path_factory, rows):
-    folder, rows = tmp_path_factory.mktemp("any"), [*rows, TRAIN[0]]
+    folder, rows = tmp_path_factory.mktemp("any"), [*rows, *TRAIN[:24]]
     entities = train_tiny(folder, rows, "entities", epochs=2, fine_tune=True)
     relations = train_tiny(folder, rows, epochs=2, fine_tune=True)
     raw = [row | {"mentions": None} for row in rows]

@@ -68,7 +68,7 @@ class Training:
     def publish(self, output: str) -> dict[str, Any]:
         """Train, store the model at a URI, and return its manifest."""
         spark = self.data.frame.sparkSession
-        check_model_output(spark, output)
+        check_model_output(spark, output, self.request.recipe.kind)
         with tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
             model = self.run(Path(folder))
             publish_model(spark, Path(folder), output)
