@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sparkfcm.annotation.migration import upgrade
 from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import label_column
@@ -43,6 +45,7 @@ def train_locally(
     onlooker: Onlooker | None = None,
 ) -> Model:
     """Give the model that one Spark worker would, and save it in the new folder `folder`."""
+    documents, dev = _upgraded(documents), None if dev is None else _upgraded(dev)
     census = take_census(documents, request.recipe.kind)
     task = request.plan(census, has_dev=dev is not None)
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,7 +71,13 @@ def take_census(documents: pa.Table, kind: str) -> Census:
         labelled[name].drop_null().unique().to_pylist()
         for name in ("parse_scheme", "labelled_pairs")
     )
-    return Census(labelled.num_rows, labelled.num_rows, layers, schemes, pairs)
+    deps = pc.list_flatten(labelled["deps"]).value_counts().to_pylist() if "deps" in layers else []
+    labels = {row["values"]: row["counts"] for row in deps}
+    return Census(labelled.num_rows, labelled.num_rows, layers, schemes, pairs, labels)
+
+
+def _upgraded(documents: pa.Table) -> pa.Table:
+    return pa.Table.from_batches(map(upgrade, documents.to_batches()), documents.schema)
 
 
 def _labelled(documents: pa.Table, kind: str) -> pa.Table:

@@ -21,6 +21,7 @@ class Census(NamedTuple):
     layers: list[str]  # those that all of them have
     parse_schemes: list[str]
     labelled_pairs: list[str]
+    dependency_labels: dict[str, int] = {}  # noqa: RUF012  tokens by label
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Request:
             "vectors": Path(self.vectors).name if task.vectors else None,
             "layers": sorted(task.recipe.layers),
             "parse_schemes": sorted(census.parse_schemes),
+            "dependency_labels": dict(sorted(census.dependency_labels.items())),
             # For a mixture, training says "all" if it learnt enough from unlisted pairs.
             "labelled_pairs": "all" if census.labelled_pairs == ["all"] else "listed",
         }

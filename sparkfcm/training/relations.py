@@ -11,7 +11,7 @@ from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.documents.validation import accept
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.examples import pair_examples
-from sparkfcm.features.gold import MISSING, match_spans
+from sparkfcm.features.gold import MISSING, match_mentions
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.lists import booleans, runs_by
@@ -55,5 +55,5 @@ def _as_tagged(corpus: Corpus, recipe: Recipe, tagger: Tagger) -> Mentions:
         return replace(given, types=tagger.describe(tagger.classify(corpus, given.spans))[0])
     # The tagger's mistakes are what there is to learn from; what it misses still holds labels.
     found, _ = tagger.find(corpus, booleans(corpus.batch["relations"].is_valid()))
-    missed = given.take(np.flatnonzero(match_spans(given.spans, found.spans) == MISSING))
+    missed = given.take(np.flatnonzero(match_mentions(corpus, given, found) == MISSING))
     return found.joined(missed).in_text_order()

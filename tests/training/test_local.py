@@ -143,7 +143,7 @@ def test_max_between_limits_training_extraction_and_recall(train):
 
 def test_of_several_labels_on_a_pair_the_heaviest_is_output(train):
     relations = [(0, "works_for", 1, 1.0), (0, "founded", 1, 3.0)]
-    rows = [document("Ada joined Acme", TWO, relations, doc_id=str(n)) for n in range(200)]
+    rows = [document("Ada joined Acme", TWO, relations, doc_id=str(n)) for n in range(800)]
     rows += toy_documents(patterns=[IGNORED])
     [found] = extract(rows[:1], train(rows), min_probability=0)["relations"]
     assert found["relation"] == "founded"
