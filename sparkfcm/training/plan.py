@@ -55,11 +55,12 @@ class Request:
 
     def provenance(self, task: Task, census: Census) -> dict[str, Any]:
         """What a manifest says about a model's sources."""
+        labels = census.dependency_labels if task.recipe.layers & {"heads", "deps"} else {}
         return {
             "vectors": Path(self.vectors).name if task.vectors else None,
             "layers": sorted(task.recipe.layers),
             "parse_schemes": sorted(census.parse_schemes),
-            "dependency_labels": dict(sorted(census.dependency_labels.items())),
+            "dependency_labels": dict(sorted(labels.items())),
             # For a mixture, training says "all" if it learnt enough from unlisted pairs.
             "labelled_pairs": "all" if census.labelled_pairs == ["all"] else "listed",
         }
