@@ -8,6 +8,8 @@ from spacy.pipeline import DependencyParser, EntityRecognizer
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
+from sparkfcm.errors import SparkfcmError
+
 
 def multiply_with_numpy(nlp: Language) -> None:
     """NumPy's BLAS has kernels for more processors than the BLIS that spaCy would use."""
@@ -21,15 +23,21 @@ def multiply_with_numpy(nlp: Language) -> None:
 
 def run_components(nlp: Language, docs: list[Doc], skipped: Collection[str]) -> list[Doc]:
     """Annotate one batch. No document may be empty."""
+    lengths = list(map(len, docs))
     for name, component in nlp.pipeline:
         if name in skipped:
             continue
-        if _is_greedy_parser(component):
+        if _is_greedy_parser(component) and not _has_presets(component, docs):
             _parse_in_step(component, docs)
         elif hasattr(component, "pipe"):
             docs = list(component.pipe(docs, batch_size=len(docs)))
         else:
             docs = list(map(component, docs))
+        if list(map(len, docs)) != lengths:
+            raise SparkfcmError(
+                f"the spaCy component {name!r} merges or splits tokens, which must stay as they "
+                "are. Remove it, or register it with retokenizes=True to have it left out."
+            )
     return docs
 
 
@@ -37,6 +45,12 @@ def _is_greedy_parser(component: Any) -> bool:
     return (
         type(component) in (DependencyParser, EntityRecognizer) and component.cfg["beam_width"] == 1
     )
+
+
+def _has_presets(parser: Any, docs: list[Doc]) -> bool:
+    """Whether an earlier component set labels. Only spaCy's loop adds moves for unknown ones."""
+    attribute = "ENT_TYPE" if isinstance(parser, EntityRecognizer) else "DEP"
+    return any(doc.to_array(attribute).any() for doc in docs)
 
 
 def _parse_in_step(parser: Any, docs: list[Doc]) -> None:

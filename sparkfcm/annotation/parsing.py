@@ -30,23 +30,32 @@ def complete(
 
 def prepare(draft: Draft, pipeline: Pipeline, cuts: Sequence[Span]) -> Analysis:
     """Tokenize a draft that has no tokens, with a token's edge at each edge of `cuts`."""
-    if draft.tokens is None:
-        whole, whole_norms = pipeline.tokenize(draft.text)
-        tokens = boundaries.cut_at_edges(whole, cuts)
-        origin = whole[:, 1].searchsorted(tokens[:, 1])
-        norms = whole_norms[origin] * (whole[origin] == tokens).all(axis=1)
-        draft.tokens = list(zip(*tokens.T.tolist(), strict=True))
-    else:
+    if draft.tokens is not None and pipeline.tokenizes_by_rules:
         tokens = span_array(draft.tokens)
-        norms = np.zeros(len(tokens), np.uint64)
+        attributes = np.zeros((len(tokens), len(pipeline.token_attributes)), np.uint64)
+    else:
+        whole, of_whole = pipeline.tokenize(draft.text)
+        if draft.tokens is None:
+            tokens = boundaries.cut_at_edges(whole, cuts)
+            draft.tokens = list(zip(*tokens.T.tolist(), strict=True))
+        else:
+            tokens = span_array(draft.tokens)
+        # Only a token that the tokenizer made has its attributes.
+        origin = whole[:-1, 1].searchsorted(tokens[:, 1])
+        attributes = of_whole[origin] * (whole[origin] == tokens).all(axis=1, keepdims=True)
     spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)
-    return Analysis(draft.spell_words(), spaces, norms, boundaries.sentence_starts(draft, tokens))
+    starts = boundaries.sentence_starts(draft, tokens)
+    return Analysis(draft.spell_words(), spaces, attributes, starts)
 
 
 def _fill(draft: Draft, analysis: Analysis, pipeline: Pipeline, *, ner: bool) -> None:
     layers = analysis.layers
     if not analysis.words:
         layers = {name: [] for name in ("lemmas", "pos", "deps", *(["ner"] if ner else []))}
+    if not all(lemmas := layers.get("lemmas", [])):
+        layers["lemmas"] = [
+            lemma or word for lemma, word in zip(lemmas, analysis.words, strict=True)
+        ]
     if draft.heads is None:
         _settle_sentences(analysis)
         draft.heads, draft.deps = analysis.heads, layers.get("deps")

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDX, IS_SPACE, LENGTH, NORM, SENT_START
+from spacy.attrs import IDX, IS_SPACE, LEMMA, LENGTH, NORM, POS, SENT_START, TAG
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
@@ -29,6 +29,11 @@ _LONG_RUN = re.compile(r"(?<!\S)\S{500,}")
 # Its rules also take a combining accent for no letter, and leave a full stop after it unsplit.
 _ACCENT = re.compile("[\u0300-\u036f]")
 
+# Tokenizers that use a dictionary limit their input: Sudachi, for Japanese, to about 49,000 bytes.
+_CHUNK = re.compile(
+    r".{1,4000}\Z|.{0,3999}[\n\u3002\uff01\uff1f]|.{0,3999}[\s\u3001\uff0c]|.{4000}", re.DOTALL
+)
+
 _STRING_ATTRIBUTES = {"lemmas": "LEMMA", "pos": "POS", "xpos": "TAG", "deps": "DEP"}
 
 
@@ -38,7 +43,7 @@ class Analysis:
 
     words: list[str]
     spaces: NDArray[np.bool_]
-    norms: NDArray[np.uint64]  # the tokenizer's, such as "not" for "n't"; 0 for none
+    attributes: NDArray[np.uint64]  # per token, `Pipeline.token_attributes`; 0 for none
     starts: NDArray[np.int64]
     heads: list[int] = field(default_factory=list)
     layers: dict[str, list[str]] = field(default_factory=dict)
@@ -53,27 +58,42 @@ class Pipeline:
         meta = self._nlp.meta
         self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
         labels = self._nlp.pipe_labels["parser"]
-        own_scheme = SPACY_ENGLISH if meta["lang"] == "en" else f"spacy-{meta['lang']}"
+        own_scheme = SPACY_ENGLISH if "pobj" in labels else f"spacy-{meta['lang']}"
         self.parse_scheme = UNIVERSAL if "obl" in labels else own_scheme
+        # Rules only give a norm, such as "not" for "n't". Other tokenizers may tag and lemmatize.
+        self.tokenizes_by_rules = isinstance(self._nlp.tokenizer, Tokenizer)
+        self.token_attributes = [NORM] if self.tokenizes_by_rules else [NORM, LEMMA, POS, TAG]
+        # Layers have one value per token, so the components that merge or split tokens never run.
+        parts = {part: self._nlp.get_pipe_meta(part) for part in self._nlp.pipe_names}
+        self._retokenizers = {part for part, about in parts.items() if about.retokenizes}
+        self._recognizers = {part for part, about in parts.items() if "doc.ents" in about.assigns}
 
     @property
     def overgrown(self) -> bool:
         return len(self._nlp.vocab) > _MAX_LEXEMES
 
     def tokenize(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
-        """The spans, shape (tokens, 2), and the norms of the tokens that are not whitespace."""
+        """The spans, shape (tokens, 2), and `token_attributes` of the tokens that are not blank."""
+        if not self.tokenizes_by_rules:
+            parts = [
+                self._tokenize(chunk[0], chunk.start()) for chunk in _CHUNK.finditer(text or " ")
+            ]
+            spans, attributes = map(np.concatenate, zip(*parts, strict=True))
+            return spans, attributes
         accents = [accent.start() for accent in _ACCENT.finditer(text)]
-        if isinstance(self._nlp.tokenizer, Tokenizer):  # not so in languages without spaces
-            text = _ACCENT.sub("x", _LONG_RUN.sub(lambda run: "x" * len(run[0]), text))
-        found = self._nlp.tokenizer(text).to_array([IDX, LENGTH, NORM, IS_SPACE])
-        found = found[found[:, 3] == 0]
-        spans, norms = found[:, :2].astype(np.int64).cumsum(axis=1), found[:, 2]
-        norms[spans[:, 0].searchsorted(accents, side="right") - 1] = 0
-        return spans, norms
+        text = _ACCENT.sub("x", _LONG_RUN.sub(lambda run: "x" * len(run[0]), text))
+        spans, attributes = self._tokenize(text, 0)
+        attributes[spans[:, 0].searchsorted(accents, side="right") - 1] = 0
+        return spans, attributes
+
+    def _tokenize(self, text: str, offset: int) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        found = self._nlp.tokenizer(text).to_array([IDX, LENGTH, IS_SPACE, *self.token_attributes])
+        found = found[found[:, 2] == 0]
+        return found[:, :2].astype(np.int64).cumsum(axis=1) + offset, found[:, 3:]
 
     def analyse(self, analyses: Iterable[Analysis], *, ner: bool) -> None:
         """Fill in each analysis. Memory depends on BATCH_TOKENS, not on a document's length."""
-        skipped = [] if ner else ["ner"]
+        skipped = self._retokenizers if ner else self._retokenizers | self._recognizers
         for batch in _batches(analyses):
             docs = [self._doc(analysis, piece) for analysis, piece in batch]
             parsed = run_components(self._nlp, docs, skipped)
@@ -84,19 +104,22 @@ class Pipeline:
         analysis.starts[piece.start] = MUST_START
         words, spaces = analysis.words[piece], analysis.spaces[piece].tolist()
         doc = Doc(self._nlp.vocab, words=words, spaces=spaces)
-        given = np.column_stack([analysis.starts[piece].astype(np.uint64), analysis.norms[piece]])
-        return doc.from_array([SENT_START, NORM], given)  # type: ignore[arg-type]
+        given = np.column_stack(
+            [analysis.starts[piece].astype(np.uint64), analysis.attributes[piece]]
+        )
+        return doc.from_array([SENT_START, *self.token_attributes], given)  # type: ignore[arg-type]
 
     def _collect(self, doc: Doc, analysis: Analysis, piece: slice) -> None:
         for layer, attribute in _STRING_ATTRIBUTES.items():
             if doc.has_annotation(attribute) or layer in analysis.layers:
-                analysis.layers.setdefault(layer, []).extend(self._strings(doc, attribute))
-        if doc.has_annotation("ENT_IOB"):
+                values = analysis.layers.setdefault(layer, [""] * piece.start)
+                values.extend(self._strings(doc, attribute))
+        if doc.has_annotation("ENT_IOB") or "ner" in analysis.layers:
             tags = ["O"] * len(doc)
             for entity in doc.ents:
                 tags[entity.start : entity.end] = [f"I-{entity.label_}"] * len(entity)
                 tags[entity.start] = f"B-{entity.label_}"
-            analysis.layers.setdefault("ner", []).extend(tags)
+            analysis.layers.setdefault("ner", ["O"] * piece.start).extend(tags)
         offsets = doc.to_array("HEAD").astype(np.int64)
         heads = np.where(offsets == 0, ROOT, offsets + np.arange(piece.start, piece.stop))
         analysis.heads.extend(heads.tolist())
