@@ -24,7 +24,7 @@ from sparkfcm.primitives.lists import (
     owners_of,
     pack,
 )
-from sparkfcm.primitives.strings import Texts
+from sparkfcm.primitives.strings import Texts, as_strings
 from sparkfcm.vectors.identity import identify, identify_in_any_case
 
 LAYERS = ("lemmas", "pos", "deps", "ner", "heads")
@@ -43,6 +43,7 @@ class Tokens(NamedTuple):
     lemma: np.ndarray  # identity, in lower case
     pos: np.ndarray
     dep: np.ndarray
+    dep_type: np.ndarray  # without its subtype: conj for conj:and
     ner: np.ndarray  # the type alone, or 0 outside a name
     ner_tag: np.ndarray  # with its B- or I-
     head: np.ndarray
@@ -166,11 +167,15 @@ class Corpus:
             head += gather(self.words.offsets, self.words.document) * (head != ROOT)
         depth = measure_depths(head, self.sentence_bounds)
         identities = identify(words)
+        dep = dep_type = layer("deps")
+        if "deps" in self.layers and ord(":") in as_strings(self.batch["deps"].flatten()).data:
+            dep_type = layer("deps", _once_each(_hash_dep_types))
         return Tokens(
             word=gather(identities, numbers),
             lemma=layer("lemmas", _once_each(identify_in_any_case)),
             pos=layer("pos"),
-            dep=layer("deps"),
+            dep=dep,
+            dep_type=dep_type,
             ner=layer("ner", _once_each(_hash_ner_types)),
             ner_tag=layer("ner"),
             head=head,
@@ -230,6 +235,10 @@ def ner_types(tags: pa.Array) -> pa.Array:
 
 def _hash_ner_types(tags: pa.Array) -> np.ndarray:
     return hash_strings(ner_types(tags))
+
+
+def _hash_dep_types(labels: pa.Array) -> np.ndarray:
+    return hash_strings(pc.replace_substring_regex(labels, ":.*", ""))
 
 
 def _once_each(encode: Encoding) -> Encoding:

@@ -10,6 +10,7 @@ from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.controls import ANY_TYPE, Controls
+from sparkfcm.extraction.parse_labels import foreign_labels
 from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.models.model import Model
 
@@ -79,6 +80,22 @@ def check_annotation(
                     f"trained on '{_listed(trained)}'. Ingest both with --reparse. If the labels "
                     "do agree, give both the same `parse_scheme`, or pass --any-parse.",
                 )
+        if "deps" in model.recipe.layers:
+            _check_parse_labels(documents, model)
+
+
+def _check_parse_labels(documents: pa.RecordBatch, model: Model) -> None:
+    """Two parses may go by one name, such as `ud` or `unknown`, and still differ in labels."""
+    counts = model.manifest.get("dependency_labels", {})
+    labels = documents["deps"].flatten()
+    if foreign := foreign_labels(labels, counts, model.manifest["parse_schemes"]):
+        token = pc.index(labels, foreign[0]).as_py()
+        row = pc.list_parent_indices(documents["deps"])[token].as_py()
+        raise SparkfcmError(
+            f"Document {documents['doc_id'][row].as_py()!r} is parsed in another scheme than the "
+            f"{model.recipe.kind} model was trained on: the model never saw the labels "
+            f"{_listed(foreign)}. Ingest both with --reparse, or pass --any-parse to go on."
+        )
 
 
 def check_pairs(

@@ -10,7 +10,12 @@ from sparkfcm.primitives.hashing import mix, symbol
 from sparkfcm.primitives.kernel import inline, kernel
 
 UP, DOWN, ACROSS = 1, 2, 3
-_BETWEEN_EQUALS = (symbol("conj"), symbol("appos"))
+
+# Conjuncts and appositions: in Universal Dependencies and spaCy's English; in German TIGER, as
+# spaCy and as CoNLL spell it; in the Hamburg treebank; and in Dutch Alpino.
+_BETWEEN_EQUALS = tuple(
+    map(symbol, ("conj", "appos", "cj", "cd", "app", "CJ", "CD", "APP", "kon", "KON", "cnj"))
+)
 
 
 class Paths(NamedTuple):
@@ -41,7 +46,7 @@ def step(tokens: Tokens, source: int, target: int) -> int:
 @inline
 def joins_equals(tokens: Tokens, source: int, target: int) -> bool:
     """Whether a step only moves along a list or to an apposition."""
-    return tokens.dep[source if tokens.head[source] == target else target] in _BETWEEN_EQUALS
+    return tokens.dep_type[source if tokens.head[source] == target else target] in _BETWEEN_EQUALS
 
 
 @kernel
