@@ -1,7 +1,9 @@
 """Shortcuts for tests of readers, checks and annotation."""
 
 import json
+from collections import Counter
 
+from sparkfcm.documents.alignment import check_alignment
 from sparkfcm.documents.checks import check_draft
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.files import Content, cut_records
@@ -46,6 +48,7 @@ def read_drafts(content, format, **settings):
         if isinstance(item, Record):
             drafts.append(reader.parse(item))
             check_draft(drafts[-1])
+    check_alignment(sum((draft.alignment for draft in drafts), Counter()))
     return drafts
 
 

@@ -1,17 +1,17 @@
 """Brings a reader's draft into the schema's conventions, or says why it cannot be."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from unicodedata import normalize
 
 import numpy as np
 
-from sparkfcm.documents.draft import Draft, Span
+from sparkfcm.documents.alignment import OFFSET_RULE, count_alignment
+from sparkfcm.documents.draft import Draft, Relation, Span
 from sparkfcm.documents.schema import MAX_CHARACTERS, SEPARATOR
 from sparkfcm.documents.token_checks import check_token_layers
 from sparkfcm.errors import DocumentError
 
-OFFSET_RULE = "offsets count characters from 0, and the end is exclusive"
 _LARGEST_WEIGHT = float(np.finfo(np.float32).max)
 
 
@@ -32,6 +32,8 @@ def check_draft(draft: Draft) -> None:
     check_token_layers(draft)
     _check_mentions(draft)
     _check_relations(draft)
+    _drop_blank_mentions(draft)
+    _drop_self_relations(draft)
     for what, value in _names(draft):
         if value and SEPARATOR in value:
             raise DocumentError(f"{what} holds the control character U+001F; remove it")
@@ -66,14 +68,10 @@ def _ordered_spans(text: str, spans: list[Span], what: str) -> list[Span]:
 def _check_mentions(draft: Draft) -> None:
     if not draft.mentions:
         return
-    for mention in draft.mentions:
-        what = f"mention {mention.id!r}"
-        start, end = _trimmed(draft.text, mention.start, mention.end, what)
-        if start == end:
-            raise DocumentError(
-                f"{what} spans [{mention.start}, {mention.end}), which holds no text; {OFFSET_RULE}"
-            )
-        mention.start, mention.end = start, end
+    spans = [_trimmed(draft.text, m.start, m.end, f"mention {m.id!r}") for m in draft.mentions]
+    count_alignment(draft)  # before trimming, which hides how far a span has moved
+    for mention, span in zip(draft.mentions, spans, strict=True):
+        mention.start, mention.end = span
         mention.type = normalize("NFC", mention.type or "").strip() or None
     [(commonest, count)] = Counter(mention.id for mention in draft.mentions).most_common(1)
     if count > 1:
@@ -99,6 +97,34 @@ def _check_relations(draft: Draft) -> None:
         distinct[relation.subject, relation.object, relation.label, relation.weight] = relation
     draft.skipped["repeated relations"] += len(draft.relations) - len(distinct)
     draft.relations = list(distinct.values())
+
+
+def _drop_blank_mentions(draft: Draft) -> None:
+    """A slip of the mouse leaves a span that holds only whitespace, or nothing."""
+    blank = {mention.id for mention in draft.mentions or () if mention.start == mention.end}
+    if not blank:
+        return
+    draft.skipped["blank spans"] += len(blank)
+    draft.mentions = [mention for mention in draft.mentions or () if mention.id not in blank]
+    what = "relations of blank spans"
+    _drop_relations(draft, what, lambda r: r.subject in blank or r.object in blank)
+    if not draft.mentions:
+        draft.unlabel_if_empty()
+
+
+def _drop_self_relations(draft: Draft) -> None:
+    spans = {mention.id: (mention.start, mention.end) for mention in draft.mentions or ()}
+    what = "relations of a mention to itself"
+    _drop_relations(draft, what, lambda r: spans[r.subject] == spans[r.object])
+
+
+def _drop_relations(draft: Draft, what: str, unusable: Callable[[Relation], bool]) -> None:
+    given = draft.relations or []
+    kept = [relation for relation in given if not unusable(relation)]
+    if len(kept) < len(given):
+        draft.skipped[what] += len(given) - len(kept)
+        draft.relations = kept
+        draft.unlabel_if_empty()
 
 
 def _names(draft: Draft) -> Iterator[tuple[str, str | None]]:

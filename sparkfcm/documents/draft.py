@@ -3,6 +3,7 @@
 Spans are half-open character offsets. `None` always means "not given".
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ UNKNOWN_SCHEME = "unknown"
 
 STRING_LAYERS = ("words", "lemmas", "pos", "deps", "ner")
 
+_BRACKETS = {"LRB": "(", "RRB": ")", "LSB": "[", "RSB": "]", "LCB": "{", "RCB": "}"}
+_ESCAPED_BRACKET = re.compile("-([LR][RSC]B|[lr][rsc]b)-")
+
 
 @dataclass(slots=True)
 class Mention:
@@ -31,6 +35,7 @@ class Mention:
     subtype: str | None = None
     level: str | None = None
     head_offset: int | None = None  # any character of the head token
+    unquoted: bool = False  # given by character offsets, with no text to check them against
 
 
 @dataclass(slots=True)
@@ -63,10 +68,12 @@ class Draft:
     annotator: str | None = None
     parse_scheme: str | None = None
     skipped: Counter[str] = field(default_factory=Counter)  # what the input has and we do not keep
+    alignment: Counter[str] = field(default_factory=Counter)  # see `documents.alignment`
 
     @classmethod
     def from_words(cls, doc_id: str, sentences: Sequence[Sequence[str]]) -> "Draft":
         """For formats with no text: a space goes between words, a newline between sentences."""
+        sentences = [list(map(unescaped, words)) for words in sentences]
         lines = [" ".join(words) for words in sentences if words]
         tokens = _joined_spans([word for words in sentences for word in words])
         return cls(doc_id, "\n".join(lines), tokens=tokens, sentences=_joined_spans(lines))
@@ -79,11 +86,23 @@ class Draft:
             self.words = [normalize("NFC", word) for word in self.words]
         return self.words
 
+    def unlabel_if_empty(self) -> None:
+        """Call after leaving out labels: if none remain, nobody said that there were none."""
+        self.mentions = self.mentions or None
+        self.relations = self.relations or None
+
     def string_layers(self) -> dict[str, list[str]]:
         """The token layers of strings that are present, named tag layers included."""
         layers = {name: getattr(self, name) for name in STRING_LAYERS}
         tags = {f"tags.{name}": values for name, values in self.tags.items()}
         return {name: values for name, values in layers.items() if values is not None} | tags
+
+
+def unescaped(word: str) -> str:
+    """With brackets for the Penn Treebank's `-LRB-` and its kin."""
+    if "-" not in word:
+        return word
+    return _ESCAPED_BRACKET.sub(lambda found: _BRACKETS[found[1].upper()], word)
 
 
 def _joined_spans(parts: Sequence[str]) -> list[Span]:

@@ -5,7 +5,14 @@ from itertools import compress
 import numpy as np
 
 from sparkfcm.documents.arcs import depths
-from sparkfcm.documents.draft import UNKNOWN_SCHEME, Draft, Span, span_array, token_ranges
+from sparkfcm.documents.draft import (
+    UNKNOWN_SCHEME,
+    Draft,
+    Span,
+    span_array,
+    token_ranges,
+    unescaped,
+)
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.documents.trees import UNROOTED
 from sparkfcm.errors import DocumentError
@@ -23,7 +30,9 @@ def check_token_layers(draft: Draft) -> None:
     _check_lengths(draft)
     if draft.tokens is None:
         return
-    draft.spell_words()
+    draft.words = list(map(unescaped, draft.spell_words()))
+    if draft.lemmas is not None:
+        draft.lemmas = list(map(unescaped, draft.lemmas))
     if draft.heads is not None:
         draft.heads = _checked_heads(draft.heads, draft.deps)
         draft.parse_scheme = draft.parse_scheme or UNKNOWN_SCHEME

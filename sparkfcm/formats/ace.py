@@ -39,7 +39,10 @@ def parse(record: Record, *, subtypes: bool) -> Draft:
         stated = relation.findall("relation_mention")
         draft.relations += [_relation(mention, label) for mention in stated]
         draft.skipped["relations with no mention"] += not stated
-    draft.skipped.update(_UNREAD[child.tag] for child in document if child.tag in _UNREAD)
+    unread = [child.tag for child in document if child.tag not in ("entity", "relation")]
+    draft.skipped.update(_UNREAD.get(tag, f"<{tag}> elements") for tag in unread)
+    if (unread and not draft.mentions) or draft.skipped["relations with no mention"]:
+        draft.unlabel_if_empty()
     return draft
 
 

@@ -52,6 +52,9 @@ def parse(record: Record) -> Draft:
                     draft.skipped["relations of events"] += 1
                 else:
                     draft.relations.append(relation)
+    draft.skipped["gaps within mentions"] += sum(found[3].count(";") for found in entities.values())
+    if events or not mentions:
+        draft.unlabel_if_empty()
     return draft
 
 
@@ -76,7 +79,8 @@ def _mention(
     edges = [convert(int(offset)) for offset in re.findall(r"\d+", found[3])]
     covered = "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     fits = found[4] is None or "".join(found[4].split()) == "".join(covered.split())
-    return Mention(found[1], min(edges[::2]), max(edges[1::2]), found[2]), fits
+    start, end = min(edges[::2]), max(edges[1::2])
+    return Mention(found[1], start, end, found[2], unquoted=found[4] is None), fits
 
 
 def _relations(source: str, line: str, starts: dict[str, int]) -> Iterator[Relation]:
@@ -88,7 +92,8 @@ def _relations(source: str, line: str, starts: dict[str, int]) -> Iterator[Relat
         if len(members) > MAX_MENTIONS_PER_SENTENCE:
             reason = f"an equivalence has more than {MAX_MENTIONS_PER_SENTENCE:,} members"
             raise DocumentError(reason, source=source)
-        yield from (Relation(*pair, found[1]) for pair in combinations(members, 2))
+        pairs = combinations(members, 2) if members[1:] else [(members[0], members[0])]
+        yield from (Relation(*pair, found[1]) for pair in pairs)
     else:
         expected = "expected a line such as `T1 PER 0 3 Ada` or `R1 works_for Arg1:T1 Arg2:T2`"
         raise DocumentError(f"{expected}, found {line[:40]!r}", source=source)

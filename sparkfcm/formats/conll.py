@@ -14,13 +14,38 @@ _CHUNK = re.compile(r"O|[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|[
 # A document's start or a comment, but not the word "#" with its tags.
 _NOT_A_TOKEN = re.compile(rf"\s*{_DOCSTART}|# (\S+ = |(?!(.*\s)?({_TAG.pattern})\s*$))")
 _COLUMN = re.compile(r"[^ \t]+")
+_TYPED_TAG = re.compile(r"[BIESLU]-.")
+_NUMBERED = re.compile(r"\s*(\d{1,9})[ \t]+(?=\S+\s+\S)")
+_FILLERS = ("_", "-", "-X-", "O")
+_LABEL_STUDIO = " -X- _ "
 
 
 def split(file: Record) -> Iterable[Record]:
-    lines = split_lines(file.text)
+    lines = _unnumbered(split_lines(file.text))
     firsts = [i for i, line in enumerate(lines) if line.lstrip().startswith(_DOCSTART)]
-    records = cut_before(file, lines, firsts or after_blank_lines(lines))
+    # Label Studio writes one marker at the top of a file, and a blank line after each document.
+    if len(firsts) < 2 or _LABEL_STUDIO in file.text:
+        firsts += after_blank_lines(lines)
+    records = cut_before(file, lines, firsts)
     return (record for record in records if any(map(_is_token, record.text.split("\n"))))
+
+
+def _unnumbered(lines: list[str]) -> list[str]:
+    """Without the first column, if all through the file it numbers the words."""
+    stripped, previous, counts = [], None, False
+    for line in lines:
+        if not _is_token(line):
+            stripped.append(line)
+            previous = None
+            continue
+        found = _NUMBERED.match(line)
+        if not found:
+            return lines
+        number = int(found[1])
+        counts |= number - 1 == previous or (previous is None and number <= 1)
+        stripped.append(line[found.end() :])
+        previous = number
+    return stripped if counts else lines
 
 
 def parse(record: Record) -> Draft:
@@ -28,15 +53,39 @@ def parse(record: Record) -> Draft:
     draft = Draft.from_words("", [[row[0] for row in rows] for rows in sentences])
     draft.doc_id = record.default_id(draft.text)
     rows = [row for sentence in sentences for row in sentence]
+    entities = _column_entities(sentences, -1)
     if all(len(row) == 4 and _CHUNK.fullmatch(row[2]) for row in rows):  # as in CoNLL-2003
         draft.tags = {"xpos": [row[1] for row in rows], "chunk": [row[2] for row in rows]}
+    elif outer := _outer_entities(sentences, entities):
+        entities = outer + entities
+    else:
+        unread = sum(cell not in _FILLERS for row in rows for cell in row[1:-1])
+        draft.skipped["values of middle columns"] += unread
+    add_labels(draft, entities, None)
+    return draft
+
+
+def _outer_entities(sentences: list[list[list[str]]], inner: list[Entity]) -> list[Entity]:
+    """GermEval has two columns of tags, the last for the names within the other's."""
+    rows = [row for sentence in sentences for row in sentence]
+    if not all(len(row) == 3 and _is_entity_tag(row[1]) for row in rows):
+        return []
+    if any(rows[first][1] == "O" for first, _, _ in inner):
+        return []
+    return _column_entities(sentences, 1)
+
+
+def _is_entity_tag(cell: str) -> bool:
+    return cell == "O" or bool(_TYPED_TAG.match(cell) and not _CHUNK.fullmatch(cell))
+
+
+def _column_entities(sentences: list[list[list[str]]], column: int) -> list[Entity]:
     entities: list[Entity] = []
     offset = 0
     for sentence in sentences:
-        entities += _entities([row[-1] for row in sentence], offset)
+        entities += _entities([row[column] for row in sentence], offset)
         offset += len(sentence)
-    add_labels(draft, entities, None)
-    return draft
+    return entities
 
 
 def _rows(record: Record) -> Iterator[list[str]]:
@@ -46,9 +95,7 @@ def _rows(record: Record) -> Iterator[list[str]]:
         if not _is_token(line):
             yield []
             continue
-        # Between tabs a word may hold spaces, as in "New York".
-        word, tab, rest = line.strip(" \t").partition("\t")
-        row = [word.strip(" "), *_COLUMN.findall(rest)] if tab else _COLUMN.findall(line)
+        row = _columns(line)
         if len(row) < 2 or not _TAG.fullmatch(row[-1]):
             expected = "expected a word and, last, a tag such as O, B-PER or I-PER"
             raise record.error(f"{expected}, found {line[:40]!r}", down)
@@ -56,6 +103,18 @@ def _rows(record: Record) -> Iterator[list[str]]:
         if len(row) != width:
             raise record.error(f"{len(row)} columns, where the lines above have {width}", down)
         yield row
+
+
+def _columns(line: str) -> list[str]:
+    """A type may hold spaces, as in "B-Job Title", and so may a word that a tab follows."""
+    word, tab, rest = line.strip(" \t").partition("\t")
+    row = [word.strip(" "), *_COLUMN.findall(rest)] if tab else _COLUMN.findall(line)
+    if row[-1] == "O":
+        return row
+    tag = max((i for i in range(1, len(row)) if _TYPED_TAG.match(row[i])), default=len(row) - 1)
+    if "\t" in rest and not _TYPED_TAG.match(rest.rpartition("\t")[2].strip()):
+        return row  # a type does not run on past a tab
+    return [*row[:tag], " ".join(row[tag:])]
 
 
 def _is_token(line: str) -> bool:

@@ -8,15 +8,17 @@ from typing import NamedTuple
 from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
-from sparkfcm.documents.draft import UNIVERSAL, Draft, Span
+from sparkfcm.documents.draft import UNIVERSAL, Draft, Span, unescaped
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.formats.conllu_entities import Brackets
+from sparkfcm.formats.multiword import shared_out
 from sparkfcm.formats.records import Format, Record, after_blank_lines, cut_before, split_lines
 from sparkfcm.formats.token_spans import add_labels
 
 _NEWDOC = re.compile(r"\s*#\s*newdoc\b")
 _COMMENT = re.compile(r"^ *# *(newdoc id|meta::genre|global\.Entity) *=(.*)", re.MULTILINE)
 _MISSING = "_"
+_READ_NOTES = {_MISSING, "SpaceAfter", "Entity"}
 
 
 class _Row(NamedTuple):
@@ -29,6 +31,7 @@ class _Row(NamedTuple):
     head: str
     deprel: str
     misc: dict[str, str]
+    unread: list[str]  # the names of the columns and notes that hold something we do not keep
 
 
 def split(file: Record) -> Iterable[Record]:
@@ -68,8 +71,11 @@ def parse(record: Record) -> Draft:
     draft.text = "\n".join(lines)
     draft.doc_id = comments.get("newdoc id") or record.default_id(draft.text)
     _add_layers(draft, words, heads)
+    draft.skipped.update(f"values of the column {name}" for word in words for name in word.unread)
     if (entities := brackets.finish(draft.skipped)) or "global.Entity" in comments:
         add_labels(draft, entities, None)
+    if draft.skipped["mentions of empty nodes"]:
+        draft.unlabel_if_empty()
     return draft
 
 
@@ -86,9 +92,12 @@ def _row(record: Record, down: int, line: str) -> _Row:
     if number is None:
         expected = "expected 10 columns between tabs, a word's number first"
         raise record.error(f"{expected}, found {len(cells)} in {line[:40]!r}", down)
-    _, form, lemma, upos, xpos, _, head, deprel, _, misc = cells
+    _, form, lemma, upos, xpos, feats, head, deprel, deps, misc = cells
     notes = dict(note.partition("=")[::2] for note in misc.split("|"))
-    return _Row(down, number, form, lemma, upos, xpos, head, deprel, notes)
+    unread = [name for name, cell in (("FEATS", feats), ("DEPS", deps)) if cell != _MISSING]
+    if not notes.keys() <= _READ_NOTES:
+        unread.append("MISC")
+    return _Row(down, number, unescaped(form), lemma, upos, xpos, head, deprel, notes, unread)
 
 
 def _heads(record: Record, sentence: list[_Row], offset: int) -> Iterator[int]:
@@ -114,23 +123,11 @@ def _surface(record: Record, rows: list[_Row], sentence: list[_Row]) -> tuple[st
         if first != len(spans) + 1 or last > len(sentence):
             raise record.error(f"the range {first}-{last} does not precede its words", row.down)
         forms = [word.form for word in sentence[first - 1 : last]]
-        for piece in _shared_out(row.form, forms):
+        for piece in shared_out(row.form, forms):
             spans.append((len(text), len(text) + len(piece)))
             text += piece
         text += " " * (row.misc.get("SpaceAfter") != "No")
     return text.rstrip(), spans
-
-
-def _shared_out(token: str, forms: list[str]) -> Iterator[str]:
-    """Give each word of a multiword token some of its characters: "dalla" is "da" and "lla"."""
-    if len(token) < len(forms):
-        yield from forms
-        return
-    for later, form in zip(range(len(forms) - 1, 0, -1), forms, strict=False):
-        size = min(len(form), len(token) - later)
-        yield token[:size]
-        token = token[size:]
-    yield token
 
 
 def _add_layers(draft: Draft, words: list[_Row], heads: list[int]) -> None:

@@ -1,16 +1,18 @@
 """Stanford CoreNLP's JSON output. It has no text, so that is rebuilt from the tokens' offsets."""
 
+from itertools import groupby
 from typing import Any
 
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from sparkfcm.documents.draft import UNIVERSAL, Draft
+from sparkfcm.documents.draft import UNIVERSAL, Draft, unescaped
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.json_records import Shape, split_json
+from sparkfcm.formats.json_records import OpenShape, Shape, count_unread, split_json
+from sparkfcm.formats.multiword import contracted, shared_out
 from sparkfcm.formats.records import Format, Record
-from sparkfcm.formats.stanford import document_heads, iob2, unescaped, universal_pos
+from sparkfcm.formats.stanford import document_heads, iob2, universal_pos
 from sparkfcm.formats.token_spans import Entity, add_labels
 
 
@@ -41,7 +43,8 @@ class _Mention(_Camel):
     ner: str
 
 
-class _Sentence(_Camel):
+class _Sentence(_Camel, OpenShape):
+    index: int | None = None
     tokens: list[_Token]
     basic_dependencies: list[_Arc] = Field(default_factory=list)
     entitymentions: list[_Mention] | None = None
@@ -49,7 +52,7 @@ class _Sentence(_Camel):
     kbp: list[Any] = Field(default_factory=list)
 
 
-class _Document(_Camel):
+class _Document(_Camel, OpenShape):
     doc_id: str | None = None
     sentences: list[_Sentence]
     corefs: dict[str, Any] = Field(default_factory=dict)
@@ -63,7 +66,7 @@ def parse(record: Record) -> Draft:
     _add_parse(draft, sentences)
     tokens = [token for sentence in sentences for token in sentence.tokens]
     if all(token.lemma for token in tokens):
-        draft.lemmas = [unescaped(token.lemma) for token in tokens]
+        draft.lemmas = [token.lemma for token in tokens]
     if all(token.pos for token in tokens):
         tags = draft.tags["xpos"] = [token.pos for token in tokens]
         draft.pos = universal_pos(tags, draft.deps or [""] * len(tags)) or list(tags)
@@ -73,24 +76,47 @@ def parse(record: Record) -> Draft:
         add_labels(draft, _entities(sentences), None)
     draft.skipped["predicted triples"] += sum(len(s.openie) + len(s.kbp) for s in sentences)
     draft.skipped["coreference chains"] += len(given.corefs)
+    count_unread(draft, given.others)
+    for sentence in sentences:
+        count_unread(draft, sentence.others, "sentences.")
     return draft
 
 
 def _laid_out(sentences: list[_Sentence]) -> Draft:
     """Java's offsets count UTF-16 units, so only the gaps between tokens are taken from them."""
-    tokens, bounds, pieces = [], [], []
+    tokens, words, bounds, pieces = [], [], [], []
     length = given_end = 0
     for sentence in sentences:
-        for token in sentence.tokens:
-            gap = max(token.character_offset_begin - given_end, 0)
+        # The words of a multiword token all have its offsets.
+        for (begin, end), group in groupby(sentence.tokens, _offsets):
+            parts = list(group)
+            gap = max(begin - given_end, 0)
             if length + gap > MAX_CHARACTERS:
                 raise DocumentError(f"its offsets pass the limit of {MAX_CHARACTERS:,} characters")
-            word = token.original_text or unescaped(token.word)
-            pieces += [token.before if len(token.before) == gap else " " * gap, word]
-            length, given_end = length + gap + len(word), token.character_offset_end
-            tokens.append((length - len(word), length))
+            pieces.append(parts[0].before if len(parts[0].before) == gap else " " * gap)
+            length, given_end = length + gap, end
+            for part, piece in zip(parts, _written(parts, end - begin), strict=True):
+                pieces.append(piece)
+                tokens.append((length, length + len(piece)))
+                words.append(part.word if parts[1:] else piece)
+                length += len(piece)
         bounds.append((tokens[-len(sentence.tokens)][0], length))
-    return Draft("", "".join(pieces), tokens=tokens, sentences=bounds)
+    return Draft("", "".join(pieces), tokens=tokens, words=words, sentences=bounds)
+
+
+def _offsets(token: _Token) -> tuple[int, int]:
+    return token.character_offset_begin, token.character_offset_end
+
+
+def _written(parts: list[_Token], length: int) -> list[str]:
+    """Each word's stretch of the text. Words whose contraction is unknown are set apart."""
+    forms = [unescaped(part.original_text or part.word) for part in parts]
+    if len(parts) == 1:
+        return forms
+    words = [part.word for part in parts]
+    if token := contracted(forms, length):
+        return list(shared_out(token, words))
+    return [words[0], *(f" {word}" for word in words[1:])]
 
 
 def _add_parse(draft: Draft, sentences: list[_Sentence]) -> None:

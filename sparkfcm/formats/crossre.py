@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from sparkfcm.documents.draft import Draft
-from sparkfcm.formats.json_records import Shape, first
+from sparkfcm.formats.json_records import OpenShape, count_unread, first
 from sparkfcm.formats.records import Format, Record
 from sparkfcm.formats.token_spans import Entity, Link, add_labels
 
 
-class _Sentence(Shape):
+class _Sentence(OpenShape):
     doc_key: str
     sentence: list[str]
     ner: list[Entity] | None = None
@@ -21,6 +21,7 @@ def parse(record: Record) -> Draft:
     if "-" in given.doc_key:
         draft.domain = given.doc_key.rsplit("-", 2)[0]
     add_labels(draft, given.ner, given.relations)
+    count_unread(draft, given.others)
     return draft
 
 

@@ -1,11 +1,24 @@
 """doccano's JSONL, from a sequence labelling project with or without relations."""
 
+from typing import Any
+
 from pydantic import AliasChoices, Field
 
 from sparkfcm.documents.draft import Draft, Mention, Relation
-from sparkfcm.formats.json_records import Shape, split_json
-from sparkfcm.formats.offsets import Quote, code_points, crlf_as_one, locate, utf16_units
+from sparkfcm.errors import DocumentError
+from sparkfcm.formats import offsets
+from sparkfcm.formats.json_records import OpenShape, Shape, add_user_fields, split_json
 from sparkfcm.formats.records import Format, Record
+
+# The browser counts UTF-16 units, or with a project's option graphemes. Spans that a script
+# imported count code points.
+_COUNTINGS = (
+    offsets.utf16_units,
+    offsets.code_points,
+    offsets.crlf_as_one,
+    offsets.utf16_units_and_crlf_as_one,
+    offsets.graphemes,
+)
 
 
 class _Entity(Shape):
@@ -21,36 +34,49 @@ class _Relation(Shape):
     type: str
 
 
-class _Example(Shape):
+class _Example(OpenShape):
     id: str | None = None
     text: str = Field(validation_alias=AliasChoices("text", "data"))
-    entities: list[_Entity | tuple[int, int, str]] = Field(
+    entities: list[_Entity | tuple[int, int, str] | str] | str = Field(
         validation_alias=AliasChoices("entities", "label", "labels")
     )
     relations: list[_Relation] | None = None
+    comments: list[Any] | None = Field(None, validation_alias=AliasChoices("Comments", "comments"))
+    cats: list[Any] | None = None
 
 
 def parse(record: Record) -> Draft:
     given = _Example.read(record)
     draft = Draft(given.id or record.default_id(given.text), given.text)
+    add_user_fields(draft, given.others)
+    draft.skipped["comments"] += len(given.comments or ())
+    draft.skipped["classes of texts"] += len(given.cats or ())
     if not given.entities and not given.relations:
         return draft  # an export does not tell this from an example that nobody opened
-    entities = [
-        e if isinstance(e, _Entity) else _Entity(start_offset=e[0], end_offset=e[1], label=e[2])
-        for e in given.entities
-    ]
-    quotes = [
-        Quote(e.id or f"m{n}", (e.start_offset, e.end_offset)) for n, e in enumerate(entities, 1)
-    ]
-    # The browser counts UTF-16 units; spans that a script imported count code points.
-    spans = locate(given.text, quotes, [utf16_units, code_points, crlf_as_one])
-    draft.mentions = [
-        Mention(quote.name, *span, entity.label)
-        for quote, span, entity in zip(quotes, spans, entities, strict=True)
-    ]
+    draft.mentions = _mentions(given)
     if given.relations is not None:
         draft.relations = [Relation(r.from_id, r.to_id, r.type) for r in given.relations]
     return draft
+
+
+def _mentions(given: _Example) -> list[Mention]:
+    quotes, types = [], []
+    for number, entity in enumerate(given.entities, 1):
+        if isinstance(entity, str):
+            raise DocumentError(
+                f"its labels {given.entities!r:.40} have no offsets, so this is a text "
+                "classification or sequence-to-sequence project; export a sequence labelling one"
+            )
+        if not isinstance(entity, _Entity):
+            entity = _Entity(start_offset=entity[0], end_offset=entity[1], label=entity[2])
+        span = (entity.start_offset, entity.end_offset)
+        quotes.append(offsets.Quote(entity.id or f"m{number}", span))
+        types.append(entity.label)
+    spans = offsets.locate(given.text, quotes, _COUNTINGS)
+    return [
+        Mention(quote.name, *span, kind, unquoted=True)
+        for quote, span, kind in zip(quotes, spans, types, strict=True)
+    ]
 
 
 FORMAT = Format(parse, split_json)

@@ -1,20 +1,23 @@
 """DyGIE++ and SciERC: a tokenised document per line, with its labels listed by sentence."""
 
 from itertools import chain
-from typing import Annotated
+from typing import Annotated, Any
 
 from sparkfcm.documents.draft import Draft
-from sparkfcm.formats.json_records import Shape, first
+from sparkfcm.formats.json_records import OpenShape, count_unread, first
 from sparkfcm.formats.records import Format, Record
 from sparkfcm.formats.token_spans import Entity, Link, add_labels
 
 
-class _Document(Shape):
+class _Document(OpenShape):
     doc_key: str
     dataset: str | None = None
+    weight: float | None = None
     sentences: list[list[str]]
     ner: list[list[Annotated[Entity, first(3)]]] | None = None
     relations: list[list[Annotated[Link, first(5)]]] | None = None
+    clusters: list[Any] | None = None
+    events: list[list[Any]] | None = None
 
 
 def parse(record: Record) -> Draft:
@@ -26,6 +29,13 @@ def parse(record: Record) -> Draft:
         None if given.ner is None else chain(*given.ner),
         None if given.relations is None else chain(*given.relations),
     )
+    for relation in draft.relations or ():
+        relation.weight = 1.0 if given.weight is None else given.weight
+    draft.skipped["coreference clusters"] += len(given.clusters or ())
+    draft.skipped["events"] += sum(map(len, given.events or ()))
+    if not draft.mentions and (given.clusters or draft.skipped["events"]):
+        draft.unlabel_if_empty()
+    count_unread(draft, given.others)
     return draft
 
 

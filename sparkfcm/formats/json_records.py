@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import from_json
 
+from sparkfcm.documents.draft import Draft
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.records import Record
 
@@ -37,13 +38,38 @@ class Shape(BaseModel):
         raise DocumentError(reason, _doc_id(record) if field else None)
 
 
-class _Object(Shape):
+class OpenShape(Shape):
+    """Holds on to unknown keys, so that they can be kept as metadata or counted."""
+
     model_config = ConfigDict(extra="allow")
+
+    @property
+    def others(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+
+def count_unread(draft: Draft, fields: Mapping[str, Any], within: str = "") -> None:
+    """Count the fields that a reader leaves out. Call it once the draft has its labels."""
+    for key, value in fields.items():
+        if value not in (None, "", [], {}):
+            draft.skipped[f"values of the key {within}{key}"] += 1
+        if not draft.mentions and _may_be_labels(value):
+            draft.unlabel_if_empty()
+
+
+def _may_be_labels(value: Any) -> bool:
+    return isinstance(value, list) and any(item and isinstance(item, list | dict) for item in value)
+
+
+def add_user_fields(draft: Draft, fields: Mapping[str, Any]) -> None:
+    """Keep what was uploaded to an annotation tool with a text: its own id, and metadata."""
+    draft.metadata = as_metadata(fields)
+    draft.doc_id = draft.metadata.pop("doc_id", "").strip() or draft.doc_id
 
 
 def read_object(record: Record) -> dict[str, Any]:
     """The fields of a record of any shape."""
-    return _Object.read(record).model_extra or {}
+    return OpenShape.read(record).others
 
 
 def _doc_id(record: Record) -> str | None:

@@ -5,12 +5,12 @@ from typing import Any, Literal
 from sparkfcm.documents.draft import Draft, Mention, Relation, Span
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.json_records import Shape, as_metadata
+from sparkfcm.formats.json_records import OpenShape, as_metadata, count_unread
 from sparkfcm.formats.offsets import Quote, misquoted
 from sparkfcm.formats.records import Format, Record
 
 
-class _Mention(Shape):
+class _Mention(OpenShape):
     id: str | None = None
     start: int
     end: int
@@ -21,14 +21,14 @@ class _Mention(Shape):
     level: str | None = None
 
 
-class _Relation(Shape):
+class _Relation(OpenShape):
     subject: str
     object: str
     label: str | None
     weight: float | None = None
 
 
-class _Document(Shape):
+class _Document(OpenShape):
     doc_id: str
     text: str
     domain: str | None = None
@@ -73,12 +73,17 @@ def parse(record: Record) -> Draft:
             Relation(r.subject, r.object, r.label, 1.0 if r.weight is None else r.weight)
             for r in given.relations
         ]
+    count_unread(draft, given.others)
+    for name, parts in (("mentions.", given.mentions), ("relations.", given.relations)):
+        for part in parts or ():
+            count_unread(draft, part.others, name)
     return draft
 
 
 def _mention(given: _Mention, number: int, document: _Document) -> Mention:
     name = f"m{number}" if given.id is None else given.id
     mention = Mention(name, given.start, given.end, given.type, given.subtype, given.level)
+    mention.unquoted = given.text is None
     covered = document.text[given.start : given.end]
     if given.text is not None and given.text.split() != covered.split():
         quote = Quote(name, (given.start, given.end), given.text)

@@ -89,6 +89,11 @@ class IngestOptions:
         reader: Format = module.reader(self) if hasattr(module, "reader") else module.FORMAT
         return reader
 
+    @property
+    def has_file_per_annotator(self) -> bool:
+        """Whether each annotator's file repeats every document, with that person's labels."""
+        return self.format == "doccano"
+
     def for_objects(self) -> Self:
         """For documents that come as the objects of `jsonl`, and from no file."""
         return replace(

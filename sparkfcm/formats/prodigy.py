@@ -1,12 +1,17 @@
 """Prodigy's `db-out`: a task per line, with its spans, its relations and the annotator's answer."""
 
+from pydantic import Field
+
 from sparkfcm.documents.draft import Draft, Mention, Relation, Span
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.json_records import Shape, as_metadata
+from sparkfcm.formats.json_records import OpenShape, Shape, as_metadata, count_unread
 from sparkfcm.formats.offsets import Quote, code_points, locate, utf16_units
 from sparkfcm.formats.records import Format, Record
 
 _ACCEPT = "accept"
+# The interfaces that ask yes or no about one suggestion, and those in which all spans are marked.
+_BINARY_VIEWS = ("ner", "spans", "pos", "dep")
+_MANUAL_VIEWS = (None, "ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
 
 
 class _Span(Shape):
@@ -14,6 +19,7 @@ class _Span(Shape):
     end: int
     text: str | None = None
     label: str | None = None
+    score: float | None = None
     answer: str = _ACCEPT
 
 
@@ -23,8 +29,10 @@ class _Relation(Shape):
     label: str
 
 
-class _Task(Shape):
+class _Task(OpenShape):
     text: str
+    view: str | None = Field(None, alias="_view_id")
+    view_id: str | None = None  # under `review`, the interface that was reviewed
     answer: str | None = None
     meta: dict[str, object] | None = None
     tokens: list[_Span] | None = None
@@ -36,12 +44,33 @@ def parse(record: Record) -> Draft:
     task = _Task.read(record)
     if task.answer is None and task.spans is None:
         raise DocumentError("has neither an answer nor spans, so it is no annotated task")
+    view = task.view_id if task.view == "review" else task.view
+    if view in _BINARY_VIEWS or (view is None and _is_suggestion(task.spans or [])):
+        raise DocumentError(
+            "is a binary task, as from ner.teach: it judges one suggestion and leaves the rest of "
+            "the text unknown; complete such tasks with ner.silver-to-gold"
+        )
     draft = Draft(record.default_id(task.text), task.text, metadata=as_metadata(task.meta))
     if task.tokens:
         draft.tokens = _located(task.text, task.tokens, "token ")
     if (task.answer or _ACCEPT).strip().lower() != _ACCEPT:
         draft.skipped["labels of tasks that were not accepted"] += 1
-        return draft
+    elif view not in _MANUAL_VIEWS:
+        draft.skipped[f"labels of {view} tasks"] += 1
+    else:
+        _add_labels(draft, task)
+    unread = {key: value for key, value in task.others.items() if not key.startswith("_")}
+    if not draft.mentions and (task.spans or unread.keys() & {"label", "accept", "user_input"}):
+        draft.unlabel_if_empty()
+    count_unread(draft, unread)
+    return draft
+
+
+def _is_suggestion(spans: list[_Span]) -> bool:
+    return len(spans) == 1 and spans[0].score is not None
+
+
+def _add_labels(draft: Draft, task: _Task) -> None:
     spans = [span for span in task.spans or () if span.answer == _ACCEPT]
     draft.skipped["spans that were not accepted"] += len(task.spans or ()) - len(spans)
     listed = {(span.start, span.end) for span in spans}
@@ -53,8 +82,9 @@ def parse(record: Record) -> Draft:
     draft.mentions = []
     ids: dict[Span, str] = {}
     for span, place in zip(spans, _located(task.text, spans, "m"), strict=True):
-        draft.mentions.append(Mention(f"m{len(draft.mentions) + 1}", *place, span.label))
-        ids.setdefault((span.start, span.end), draft.mentions[-1].id)
+        name = f"m{len(draft.mentions) + 1}"
+        draft.mentions.append(Mention(name, *place, span.label, unquoted=span.text is None))
+        ids.setdefault((span.start, span.end), name)
     if task.relations is not None:
         draft.relations = [
             Relation(
@@ -64,7 +94,6 @@ def parse(record: Record) -> Draft:
             )
             for r in task.relations
         ]
-    return draft
 
 
 def _located(text: str, spans: list[_Span], prefix: str) -> list[Span]:

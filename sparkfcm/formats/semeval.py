@@ -9,6 +9,7 @@ from sparkfcm.formats.records import Format, Record, cut_before, split_lines
 
 _ITEM = re.compile(r"\s*(\d+)\s+(\S.*)")
 _MARKER = re.compile(r"(</?e[12]>)")
+_COMMENT = re.compile(r"(?i)\s*comment\w*\s*:\s*\S")
 _LABEL = re.compile(r"([^()<>]+)\(\s*(e[12])\s*,\s*(e[12])\s*\)|([^()<>\s]+)")
 
 
@@ -31,6 +32,7 @@ def parse(record: Record) -> Draft:
     if len(labels) > 1:
         down, line = labels[1]
         raise record.error(f"expected a comment or the next sentence, found {line[:40]!r}", down)
+    draft.skipped["comments"] += sum(bool(_COMMENT.match(line)) for line in rest)
     if labels:
         draft.relations = [_relation(record, *labels[0])]
         draft.labelled_pairs = "listed"

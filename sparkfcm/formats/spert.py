@@ -2,7 +2,7 @@
 
 from sparkfcm.documents.draft import Draft, Mention, Relation
 from sparkfcm.errors import DocumentError
-from sparkfcm.formats.json_records import Shape, split_json
+from sparkfcm.formats.json_records import OpenShape, Shape, count_unread, split_json
 from sparkfcm.formats.records import Format, Record
 
 
@@ -18,7 +18,7 @@ class _Relation(Shape):
     tail: int
 
 
-class _Sentence(Shape):
+class _Sentence(OpenShape):
     orig_id: str | None = None
     tokens: list[str]
     entities: list[_Entity] | None = None
@@ -33,6 +33,7 @@ def parse(record: Record) -> Draft:
         draft.mentions = [_mention(draft, n, entity) for n, entity in enumerate(given.entities)]
     if given.relations is not None:
         draft.relations = [Relation(str(r.head), str(r.tail), r.type) for r in given.relations]
+    count_unread(draft, given.others)
     return draft
 
 

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import DocumentError
 
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-
 _PENN_TAGS = {
     "ADJ": "JJ JJR JJS AFX",
     "ADP": "IN RP",
@@ -33,10 +31,6 @@ _BY_RELATION = {
     ("ADP", "mark"): "SCONJ",
     ("PART", "case"): "ADP",
 }
-
-
-def unescaped(word: str) -> str:
-    return _BRACKETS.get(word, word)
 
 
 def universal_pos(tags: list[str], deps: Sequence[str]) -> list[str] | None:

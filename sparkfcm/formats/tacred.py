@@ -1,13 +1,13 @@
 """TACRED: a JSON array of tokenised sentences, each with one pair, as inclusive token ranges."""
 
 from sparkfcm.documents.draft import UNIVERSAL, Draft
-from sparkfcm.formats.json_records import Shape, split_json
+from sparkfcm.formats.json_records import OpenShape, count_unread, split_json
 from sparkfcm.formats.records import Format, Record
-from sparkfcm.formats.stanford import document_heads, iob2, unescaped
+from sparkfcm.formats.stanford import document_heads, iob2
 from sparkfcm.formats.token_spans import add_labels
 
 
-class _Example(Shape):
+class _Example(OpenShape):
     id: str | None = None
     docid: str | None = None
     token: list[str]
@@ -26,7 +26,7 @@ class _Example(Shape):
 
 def parse(record: Record) -> Draft:
     given = _Example.read(record)
-    draft = Draft.from_words("", [list(map(unescaped, given.token))])
+    draft = Draft.from_words("", [given.token])
     draft.doc_id = given.id or record.default_id(draft.text)
     draft.metadata = {"docid": given.docid} if given.docid else {}
     draft.pos, draft.deps = given.stanford_pos, given.stanford_deprel
@@ -41,6 +41,7 @@ def parse(record: Record) -> Draft:
         None if given.relation is None else [(*subject, *object_, given.relation)],
     )
     draft.labelled_pairs = "listed"
+    count_unread(draft, given.others)
     return draft
 
 

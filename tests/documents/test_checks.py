@@ -15,7 +15,6 @@ def row(**changes):
     ("changes", "cause"),
     [
         ({"mentions": [{"start": 30, "end": 40}]}, "not within the text's 32 characters"),
-        ({"mentions": [{"start": 3, "end": 4}]}, "holds no text"),
         ({"mentions": [{"id": "m", "start": 0, "end": 3}] * 2}, "2 mentions have the id 'm'"),
         ({"mentions": [{"start": 0, "end": 3, "head": 2}], "relations": None}, "lies outside"),
         ({"mentions": [{"start": 0, "end": 3}] * 1001}, "1,001 mentions and the limit is 1,000"),

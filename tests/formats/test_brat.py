@@ -17,7 +17,8 @@ def test_fragments_equivalences_and_events():
     )
     assert mention_texts(draft)[0] == ("Ada Byron joined", "A")
     assert [r.subject + r.object for r in draft.relations] == ["T1T2", "T1T3", "T2T3"]
-    assert +draft.skipped == {"events": 1, "relations of events": 1, "attributes": 1, "notes": 1}
+    kinds = ["events", "relations of events", "attributes", "notes", "gaps within mentions"]
+    assert +draft.skipped == dict.fromkeys(kinds, 1)
 
 
 def test_an_empty_ann_file_is_unlabelled():

@@ -60,8 +60,15 @@ def test_crossre(sample):
     given, repeated = objects(text), skipped(drafts)
     assert len(drafts) == len(given)
     assert total(drafts, "words") == sum(len(line["sentence"]) for line in given)
-    for ours, theirs in [("mentions", "ner"), ("relations", "relations")]:
-        kept = total(drafts, ours) + repeated[f"repeated {ours}"]
+    to_itself = {
+        (n, *r[:5]) for n, x in enumerate(given) for r in x["relations"] if r[:2] == r[2:4]
+    }
+    assert repeated["relations of a mention to itself"] == len(to_itself)
+    for ours, theirs, dropped in [
+        ("mentions", "ner", 0),
+        ("relations", "relations", len(to_itself)),
+    ]:
+        kept = total(drafts, ours) + repeated[f"repeated {ours}"] + dropped
         assert kept == sum(len(line[theirs]) for line in given)
 
 
@@ -87,6 +94,7 @@ def test_brat(sample, public_data):
     members = [line.count(" T") for line in text.split("\n") if line.startswith("*")]
     assert total(drafts, "relations") == lines(text, "R") + sum(comb(n, 2) for n in members)
     kinds = {"events": "E", "attributes": "[AM]", "normalizations": "N", "notes": "#"}
+    kinds["gaps within mentions"] = r"T\S+\t[^\t]*;"
     assert skipped(drafts) == {kind: lines(text, mark) for kind, mark in kinds.items()}
 
 

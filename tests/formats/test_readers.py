@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from sparkfcm.annotation.layers import add_missing_layers
 from sparkfcm.documents.rows import to_row
-from sparkfcm.errors import DocumentError
+from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.formats.files import Content, cut_records
 from sparkfcm.formats.options import FORMAT_NAMES, IngestOptions
 from sparkfcm.formats.records import Skipped
@@ -102,12 +102,12 @@ def test_labelled_files_do_not_pass_for_raw_text(name):
 
 @pytest.mark.parametrize("name", FORMAT_NAMES)
 @given(data=st.data())
-def test_damage_gives_documents_or_a_document_error(name, data):
+def test_damage_gives_documents_or_a_message(name, data):
     file, sample = data.draw(st.sampled_from(list(SAMPLES[name].items())))
     pieces = re.findall(r'"[^"]*"|\w+|.', sample, re.DOTALL)
     for _ in range(data.draw(st.integers(1, 2))):
         pieces[data.draw(st.integers(0, len(pieces) - 1))] = data.draw(PATCHES)
-    with suppress(DocumentError):
+    with suppress(SparkfcmError):
         for draft in read_drafts(SAMPLES[name] | {file: "".join(pieces)}, name):
             assert all(0 <= m.start < m.end <= len(draft.text) for m in draft.mentions or ())
             if None not in (draft.lemmas, draft.pos, draft.heads):
