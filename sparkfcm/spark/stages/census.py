@@ -1,4 +1,4 @@
-"""What a DataFrame of documents has, found in one small Spark job."""
+"""What a DataFrame of documents has, found in two small Spark jobs."""
 
 from collections.abc import Collection
 
@@ -13,6 +13,8 @@ from sparkfcm.training.plan import Census
 
 def take_census(documents: DataFrame, kind: str, wanted: Collection[str] = LAYERS) -> Census:
     """Only the `wanted` layers are looked for, since each must be read whole."""
+    if "heads" in wanted:  # a model that reads the parse records its labels
+        wanted = {*wanted, "deps"}
     names = [name for name in LAYERS if name in wanted]
     mentions = F.size("mentions.head").cast("double")
     pairs = F.try_divide(mentions * mentions, 2 * F.size("sentences.end"))
@@ -26,4 +28,13 @@ def take_census(documents: DataFrame, kind: str, wanted: Collection[str] = LAYER
         ).collect()
     count, examples, schemes, labelled_pairs, *present = found[0]
     layers = [name for name, have in zip(names, present, strict=True) if have == count]
-    return Census(count, int(examples or 0), layers, sorted(schemes), sorted(labelled_pairs))
+    labels = _count_dependency_labels(documents) if "deps" in layers else {}
+    return Census(
+        count, int(examples or 0), layers, sorted(schemes), sorted(labelled_pairs), labels
+    )
+
+
+def _count_dependency_labels(documents: DataFrame) -> dict[str, int]:
+    labels = documents.select(F.explode("deps").alias("label")).dropna()
+    with explained():
+        return dict(sorted(map(tuple, labels.groupBy("label").count().collect())))
