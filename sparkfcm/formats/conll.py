@@ -15,7 +15,8 @@ _CHUNK = re.compile(r"O|[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|[
 _NOT_A_TOKEN = re.compile(rf"\s*{_DOCSTART}|# (\S+ = |(?!(.*\s)?({_TAG.pattern})\s*$))")
 _COLUMN = re.compile(r"[^ \t]+")
 _TYPED_TAG = re.compile(r"[BIESLU]-.")
-_NUMBERED = re.compile(r"\s*(\d{1,9})[ \t]+(?=\S+\s+\S)")
+_NUMBER_COLUMN = re.compile(r"\s*\d[\d.:-]*[ \t]+(?=\S+\s+\S)")
+_MOSTLY = 0.8  # so that one damaged line does not change how the others are read
 _FILLERS = ("_", "-", "-X-", "O")
 _LABEL_STUDIO = " -X- _ "
 
@@ -31,21 +32,13 @@ def split(file: Record) -> Iterable[Record]:
 
 
 def _unnumbered(lines: list[str]) -> list[str]:
-    """Without the first column, if all through the file it numbers the words."""
-    stripped, previous, counts = [], None, False
-    for line in lines:
-        if not _is_token(line):
-            stripped.append(line)
-            previous = None
-            continue
-        found = _NUMBERED.match(line)
-        if not found:
-            return lines
-        number = int(found[1])
-        counts |= number - 1 == previous or (previous is None and number <= 1)
-        stripped.append(line[found.end() :])
-        previous = number
-    return stripped if counts else lines
+    """Without the first column, if all through the file it holds numbers and so is no word."""
+    numbered = sum(1 for line in lines if _NUMBER_COLUMN.match(line))
+    if not numbered or numbered <= _MOSTLY * sum(map(_is_token, lines)):
+        return lines
+    return [
+        line[found.end() :] if (found := _NUMBER_COLUMN.match(line)) else line for line in lines
+    ]
 
 
 def parse(record: Record) -> Draft:

@@ -15,6 +15,7 @@ from sparkfcm.formats.records import Item, Record, Skipped, split_lines
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 10
+_LONGEST_FIRST_ROW = 10_000  # lines
 _SELDOM_IN_TEXT = "\t|"  # so their files are often written with no quoting at all
 _MOST_RAGGED = 0.1  # of the lines of such a file
 _QUOTING_RULE = 'quote a cell that holds a quote, and within it write " as ""'
@@ -55,13 +56,13 @@ def _lines(text: str) -> io.StringIO:
     return io.StringIO(text, newline="")
 
 
-def _first_row(file: Record, text: str) -> tuple[str, list[str]]:
-    """The delimiter that cuts a text's first row into most cells, and those cells."""
+def _first_row(file: Record, lines: list[str]) -> tuple[str, list[str]]:
+    """The delimiter that cuts the first row of some lines into most cells, and those cells."""
     cuts = {}
     for mark in "\t" if ".tsv" in file.path.lower() else _DELIMITERS:
         cuts[mark] = list[str]()
         with suppress(csv.Error):
-            cuts[mark] = next(filter(None, csv.reader(_lines(text), delimiter=mark)), [])
+            cuts[mark] = next(csv.reader(lines, delimiter=mark), [])
     return max(cuts.items(), key=lambda cut: len(cut[1]))
 
 
@@ -69,17 +70,21 @@ def _by_position(text_column: str, file: Record) -> _Layout | None:
     """A text column that is named by a number says that there is no header."""
     if not text_column.isdecimal():
         return None
-    delimiter, cells = _first_row(file, file.text[:MAX_CHARACTERS])
-    names = [str(position) for position in range(1, len(cells) + 1)]
-    if text_column not in names or cells[int(text_column) - 1].strip().isdecimal():
-        return None  # a header of numbers, as pandas writes
-    return _Layout(delimiter, names, 0, int(_bare(cells[int(text_column) - 1]) == "text"))
+    lines = list(islice(_lines(file.text), _LONGEST_FIRST_ROW))
+    for above in range(min(len(lines), _HEADER_WITHIN)):
+        delimiter, cells = _first_row(file, lines[above:])
+        row = {str(position): cell.strip() for position, cell in enumerate(cells, 1)}
+        if text := row.get(text_column):
+            if text.isdecimal():
+                return None  # a header of numbers, as pandas writes
+            return _Layout(delimiter, list(row), above, above + (_bare(text) == "text"))
+    return None
 
 
 def _by_header(text_column: str, file: Record) -> _Layout:
     lines = list(islice(_lines(file.text), _HEADER_WITHIN))
     for above, line in enumerate(lines):
-        delimiter, cells = _first_row(file, line)
+        delimiter, cells = _first_row(file, [line])
         if _bare(text_column) in map(_bare, cells):
             padded = 0 < line.count(delimiter) == line.count(f"{delimiter} ")
             header = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=padded)
@@ -102,9 +107,9 @@ def _rows_as_written(file: Record, layout: _Layout) -> Iterable[_Row]:
         except DocumentError as error:
             failures.append(error)
     rows = min(tables, key=lambda table: _ragged(table, layout), default=None)
-    if rows is not None and not _swallows_rows(rows, layout):
+    has_quoted_header = layout.first > 0 and file.text.startswith('"')  # so its writer quotes
+    if rows is not None and (has_quoted_header or not _swallows_rows(rows, layout)):
         return rows
-    has_quoted_header = layout.first > 0 and file.text.startswith('"')
     if layout.delimiter in _SELDOM_IN_TEXT and not has_quoted_header:
         literal = list(_rows(file, layout, quoted=False))
         if _ragged(literal, layout) <= _MOST_RAGGED * len(literal):

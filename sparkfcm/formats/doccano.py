@@ -41,7 +41,9 @@ class _Example(OpenShape):
         validation_alias=AliasChoices("entities", "label", "labels")
     )
     relations: list[_Relation] | None = None
-    comments: list[Any] | None = Field(None, validation_alias=AliasChoices("Comments", "comments"))
+    comments: list[Any] | None = Field(
+        default=None, validation_alias=AliasChoices("Comments", "comments")
+    )
     cats: list[Any] | None = None
 
 

@@ -53,7 +53,7 @@ def count_unread(draft: Draft, fields: Mapping[str, Any], within: str = "") -> N
     for key, value in fields.items():
         if value not in (None, "", [], {}):
             draft.skipped[f"values of the key {within}{key}"] += 1
-        if not draft.mentions and _may_be_labels(value):
+        if draft.mentions is None and _may_be_labels(value):
             draft.unlabel_if_empty()
 
 

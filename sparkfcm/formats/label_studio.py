@@ -1,7 +1,7 @@
 """Label Studio's JSON export: tasks, each with its annotators' regions and relations."""
 
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
 
@@ -24,12 +24,14 @@ _LINK = re.compile(
     r"|\S+\.(txt|html?|json|csv|pdf|wav|mp[34]|ogg|flac|png|jpe?g)",
     re.IGNORECASE,
 )
+# Other tags give a time, or the path of an HTML node.
+_Offset = Annotated[int | float | str | None, Field(union_mode="left_to_right")]
 
 
 class _Value(Shape):
-    start: int | float | str | None = Field(None, union_mode="left_to_right")  # or a time, a path
-    end: int | float | str | None = Field(None, union_mode="left_to_right")
-    start_offset: int | None = Field(None, alias="startOffset")  # within a paragraph or HTML node
+    start: _Offset = None
+    end: _Offset = None
+    start_offset: int | None = Field(default=None, alias="startOffset")  # in a paragraph, or HTML
     text: Any = None  # a list in the results of other controls
     labels: list[str] = Field(default_factory=list)
     taxonomy: list[list[str]] = Field(default_factory=list)  # paths, each down to a label
@@ -111,6 +113,8 @@ def _text_field(data: dict[str, Any], regions: list[_Result]) -> str:
     for name in (*targets, "text", *(texts if len(texts) == 1 else ())):
         if name in texts:
             return name
+        if name in data:
+            raise DocumentError(f"data's field {name!r} is {data[name]!r:.40}, which is no text")
     raise DocumentError(
         f"cannot tell which of data's fields {list(data)} is the text; name it text"
     )

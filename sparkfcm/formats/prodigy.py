@@ -31,7 +31,7 @@ class _Relation(Shape):
 
 class _Task(OpenShape):
     text: str
-    view: str | None = Field(None, alias="_view_id")
+    view: str | None = Field(default=None, alias="_view_id")
     view_id: str | None = None  # under `review`, the interface that was reviewed
     answer: str | None = None
     meta: dict[str, object] | None = None

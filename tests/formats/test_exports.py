@@ -225,3 +225,28 @@ def test_columns_by_position():
     assert draft.metadata == {"2": "Robot maker hires"}
     [draft] = read_drafts({"a.csv": "0,1\na,b"}, "table", columns={"text": "1"})
     assert draft.text == "b"
+
+
+def test_a_damaged_line_does_not_hide_the_numbering():
+    sentence = (CASES / "numbered.conll").read_text()
+    with pytest.raises(DocumentError, match="in:11: expected a word"):
+        read_drafts(f"{sentence}\n{sentence}\n1\n", "conll")
+    assert read_drafts(f"{sentence}\n{sentence}\nBo O", "conll")[0].words[0] == "Ada"
+
+
+def test_an_explicit_empty_list_stays_a_label():
+    line = {"doc_id": 1, "text": TEXT, "mentions": [], "relations": [], "links": [{"to": "x"}]}
+    [draft] = read_drafts(json.dumps(line), "jsonl")
+    assert (draft.mentions, draft.relations) == ([], [])
+
+
+@pytest.mark.parametrize("above", ["sep=,\n", "News,,\n\n"])
+def test_lines_above_the_rows_of_a_file_with_no_header(above):
+    files = {"a.csv": above + (CASES / "no-header.csv").read_text()}
+    [draft] = read_drafts(files, "table", columns={"text": "3"})
+    assert draft.text == "Ada Byron joined Acme."
+
+
+def test_another_field_does_not_stand_in_for_a_missing_text():
+    with pytest.raises(DocumentError, match="'text' is None"):
+        read_drafts('[{"data": {"text": null, "desk": "business"}}]', "label-studio")
