@@ -33,9 +33,7 @@ def is_model(spark: SparkSession, where: str | os.PathLike[str]) -> bool:
         return _manifest(Location.of(spark, where)) is not None
 
 
-def check_model_output(
-    spark: SparkSession, where: str | os.PathLike[str], kind: str | None = None
-) -> None:
+def check_model_output(spark: SparkSession, where: str | os.PathLike[str], kind: str) -> None:
     """Refuse an output that is neither vacant nor a model of `kind`. Call it before training."""
     with explained():
         root = Location.of(spark, where)
@@ -46,7 +44,7 @@ def check_model_output(
                 "Give a new or empty folder as the output."
             )
         found = _kind(manifest.read_bytes()) if manifest else None
-        if found and kind and found != kind:
+        if found and found != kind:
             raise SparkfcmError(
                 f"{root} is a model of {found}, so a model of {kind} will not replace it. "
                 "Give another folder as the output."
@@ -129,9 +127,8 @@ def _manifest(root: Location) -> Location | None:
     return None
 
 
-def _kind(manifest: bytes) -> str | None:
-    kind: str | None = json.loads(manifest).get("recipe", {}).get("kind")
-    return kind
+def _kind(manifest: bytes) -> str:
+    return str(json.loads(manifest).get("recipe", {}).get("kind", ""))
 
 
 def _only_locked(root: Location) -> bool:

@@ -3,15 +3,17 @@ import shutil
 import uuid
 
 import pytest
+from stored import publish
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.storage import Location
+from sparkfcm.spark.tables.layouts import DOCS
 from sparkfcm.spark.tables.models import fetch_model, is_model, locate, publish_model, ship
 
 
-def model(folder, weights):
+def model(folder, weights, kind="relations"):
     folder.mkdir()
-    manifest = {"format": "sparkfcm-model", "file": f"{weights}.bin"}
+    manifest = {"format": "sparkfcm-model", "file": f"{weights}.bin", "recipe": {"kind": kind}}
     (folder / "manifest.json").write_text(json.dumps(manifest))
     (folder / manifest["file"]).write_text(weights)
     return folder
@@ -52,6 +54,18 @@ def test_another_folder_is_neither_replaced_nor_fetched(spark, tmp_path):
         publish_model(spark, model(tmp_path / "new", "new"), other)
     with pytest.raises(SparkfcmError, match="not a sparkfcm model"):
         fetch_model(spark, tmp_path)
+
+
+@pytest.mark.parametrize(("old", "new"), [("entities", "relations"), ("relations", "entities")])
+def test_a_model_of_another_kind_is_not_replaced(spark, cli, tmp_path, old, new):
+    output, refusal = tmp_path / "model", f"is a model of {old}, so a model of {new} will not"
+    publish_model(spark, model(tmp_path / "old", "old", old), output)
+    with pytest.raises(SparkfcmError, match=refusal):
+        publish_model(spark, model(tmp_path / "new", "new", new), output)
+    # Nothing could be trained on these documents, so the refusal must come first.
+    publish(spark, tmp_path / "docs", DOCS, [], ["empty"])
+    assert refusal in cli("train", new, tmp_path / "docs", "--output", output).stderr
+    assert weights_in(output) == "old"
 
 
 def test_a_shipped_file_may_be_shared_and_its_folder_deleted(spark, tmp_path):
