@@ -13,7 +13,7 @@ from sparkfcm.spark.storage import Location
 
 
 @contextmanager
-def setting(spark: SparkSession, key: str, value: int) -> Iterator[None]:
+def setting(spark: SparkSession, key: str, value: int | str) -> Iterator[None]:
     """Change one setting of the session for a while."""
     before = spark.conf.get(key)
     spark.conf.set(key, value)

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
 
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import ParseException, PySparkException
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, MapType, NumericType, StructType
@@ -14,6 +13,7 @@ from pyspark.sql.types import ArrayType, MapType, NumericType, StructType
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.tables.frames import row_as_json, setting
+from sparkfcm.spark.tables.read_only import check_only_reads
 from sparkfcm.spark.tables.store import Store
 from sparkfcm.spark.tables.views import register
 
@@ -26,21 +26,10 @@ def run_query(store: Store, query: str, documents: Store | None = None) -> DataF
     advice = f" The tables are {', '.join(register(store, documents))}."
     if documents is None:
         advice += " --documents DOCS adds documents."
-    parser = store.spark._jsparkSession.sessionState().sqlParser()
-    with query_errors(advice):
-        parser.parsePlan(query)
-        if not _only_reads(parser, query):
-            raise SparkfcmError("`sql` only reads. Give a query, or DESCRIBE, EXPLAIN or SHOW.")
+    # Substitution would put the environment's value in place of a string's `${env:NAME}`.
+    with query_errors(advice), setting(store.spark, "spark.sql.variable.substitute", "false"):
+        check_only_reads(store.spark, query)
         return store.spark.sql(query)
-
-
-def _only_reads(parser: Any, statement: str) -> bool:
-    """Judge a valid statement by Spark's grammar of queries, which has no closing semicolon."""
-    for text in (statement, statement.rpartition(";")[0].rstrip("; \n")):
-        with suppress(ParseException):
-            parser.parseQuery(text)
-            return True
-    return bool(re.match(r"\s*(desc|describe|explain|show)\b", statement, re.IGNORECASE))
 
 
 def numeric_columns(result: DataFrame) -> list[bool]:
