@@ -1,4 +1,4 @@
--- Format version 1. Written by scripts/write_schemas.py.
+-- Format version 2. Written by scripts/write_schemas.py.
 CREATE TABLE rejected (
   doc_id string,
   source string,

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--refresh", action="store_true", help="redo batches made with other models or settings")
     add("--force", action="store_true", help="redo even the batches that are up to date")
     add("--prune", action="store_true", help="remove the batches whose documents are gone")
+    add("--adopt", action="store_true", help="let DOCS take the place of TABLES' own documents")
     add_max_rejected(add)
     add("--json", action="store_true", help="print the summary as JSON")
 
@@ -91,6 +92,7 @@ def run(args: argparse.Namespace) -> None:
         force=args.force,
         refresh=args.refresh,
         prune=args.prune,
+        adopt=args.adopt,
         max_rejected=args.max_rejected,
     )
     report(outcome, as_json=args.json)

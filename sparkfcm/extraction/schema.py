@@ -5,7 +5,7 @@ Spans are half-open, and count code points from the start of the document.
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _METADATA = pa.map_(pa.string(), pa.string())
 
@@ -48,5 +48,8 @@ ENTITIES = pa.schema(
         ("metadata", _METADATA),
     ]
 )
+
+VERSIONS = pa.schema([("doc_id", pa.string())])
+"""Every document that a batch read, whatever it yielded. Format 1 lacked this table."""
 
 REJECTED = pa.schema([("doc_id", pa.string()), ("source", pa.string()), ("reason", pa.string())])

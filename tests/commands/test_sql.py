@@ -64,7 +64,10 @@ def test_empty_tables_and_runs_are_there(cli, tables):
         ("SELEC 1", "Syntax error"),
         ("", "Syntax error"),
         ("SELECT subject FROM relations", "`subject` cannot be resolved"),
-        ("SELECT * FROM relation", "The tables are relations, entities, rejected, runs, facts."),
+        (
+            "SELECT * FROM relation",
+            "The tables are relations, entities, rejected, versions, runs, facts.",
+        ),
         ("SELECT int(subject_text) FROM relations WHERE subject_start = -2", "cannot be cast"),
         ("INSERT OVERWRITE DIRECTORY '{}' USING csv SELECT 1", "only reads"),
         ("WITH a AS (SELECT 1) INSERT OVERWRITE DIRECTORY '{}' USING csv FROM a", "only reads"),
@@ -76,3 +79,18 @@ def test_a_bad_query_gets_one_line(cli, tables, tmp_path, query, message):
     assert (outcome.status, outcome.stdout) == (1, "")
     assert message in outcome.stderr
     assert outcome.stderr.removesuffix("\n").isprintable()
+
+
+def test_no_program_runs_and_no_other_file_is_read(cli, tables, tmp_path):
+    (tmp_path / "notes").write_text("private")
+    for query in (
+        f"SELECT TRANSFORM(batch) USING 'touch {tmp_path}/ran' AS (a) FROM runs",
+        f"SELECT * FROM text.`{tmp_path}/notes`",
+    ):
+        assert cli("sql", tables, query)[:2] == (1, "")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_string_is_never_substituted(cli, tables):
+    output = cli("sql", tables, "SELECT '${env:PATH}' AS a", "--format", "json").stdout
+    assert json.loads(output) == {"a": "${env:PATH}"}

@@ -30,12 +30,24 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
             logger.warning("%s: batch %s", note, ", ".join(batches))
     for summary in extracted:
         _warn_of_types(summary)
+    if outcome.repeated_ids:
+        logger.warning(
+            "%s doc_id(s) are in several batches, and `facts` uses only the latest version of "
+            "each. If they are different documents, ingest them again with different ids.",
+            f"{outcome.repeated_ids:,}",
+        )
+    applied = outcome.extracted[0].details if extracted else {}
+    threshold, thresholds = applied.get("threshold"), applied.get("thresholds", {})
     if as_json:
         totals = {name: sum(summary[name] for summary in extracted) for name in _COUNTS}
-        print(json.dumps(totals | vars(outcome) | {"extracted": extracted}))
+        more = {"extracted": extracted, "threshold": threshold, "thresholds": thresholds}
+        print(json.dumps(totals | vars(outcome) | more))
     elif extracted:
         header = ["batch", *_SHOWN]
         print_table(header, [[summary[name] for name in header] for summary in extracted])
+        if threshold is not None:
+            own = "".join(f"; {name}, {p:g}" for name, p in thresholds.items() if p != threshold)
+            print(visible(f"Threshold: kept relations of probability at least {threshold:g}{own}."))
     elif not (outcome.failed or outcome.pruned):
         print("Nothing to do: no batch is new or changed.")
 

@@ -2,24 +2,30 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache, partial
+from typing import Any
 
 import pandas as pd
+import pyarrow.compute as pc
+from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor, columns_needed
 from sparkfcm.extraction.guards import check_models
 from sparkfcm.formats.options import MAX_REJECTED
+from sparkfcm.models.manifest import labels_of
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.lists import runs_by
+from sparkfcm.spark.failures import explained
 from sparkfcm.spark.stages import verdicts
 from sparkfcm.spark.stages.meter import Meter, metered
 from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
 from sparkfcm.spark.stages.wire import Wire
-from sparkfcm.spark.tables.agenda import CHANGED, CURRENT, NEW, ORPHANED, OUTDATED, compare
+from sparkfcm.spark.tables.agenda import CHANGED, CURRENT, DAMAGED, NEW, ORPHANED, OUTDATED, compare
+from sparkfcm.spark.tables.corpus import follow
 from sparkfcm.spark.tables.layouts import TABLES
 from sparkfcm.spark.tables.records import BatchRecord
 from sparkfcm.spark.tables.staging import Staged
@@ -28,6 +34,8 @@ from sparkfcm.spark.tables.stream import Rows, Tally
 from sparkfcm.spark.tables.writer import Writer, writing
 
 logger = logging.getLogger(__name__)
+
+_ADOPT = " If these documents are meant to take the others' place, pass --adopt."
 
 
 @dataclass
@@ -40,6 +48,7 @@ class Outcome:
     outdated: list[str] = field(default_factory=list)  # made with other models or settings
     orphaned: list[str] = field(default_factory=list)  # their documents are gone
     pruned: list[str] = field(default_factory=list)
+    repeated_ids: int = 0  # of the documents extracted: ids that another batch has too
 
     def raise_failures(self) -> None:
         reasons = [f"Batch {name!r} was not published. {why}" for name, why in self.failed.items()]
@@ -58,6 +67,7 @@ def extract_tables(
     force: bool = False,
     refresh: bool = False,
     prune: bool = False,
+    adopt: bool = False,
     max_rejected: float = MAX_REJECTED,
 ) -> Outcome:
     """Extract from the batches that are due, in shared jobs. One that fails holds up no other.
@@ -65,41 +75,111 @@ def extract_tables(
     Narrow the work with `batches`: a batch that `documents` lacks counts as gone.
     """
     check_models(relations, entities, controls)
-    models = {role: m.id for role, m in (("relations", relations), ("entities", entities)) if m}
-    settings = asdict(controls)
     with writing(documents.spark, output, TABLES) as writer:
-        states = compare(documents.records, writer.records, models, settings)
+        follow(writer.before, documents, adopt=adopt, remedy=_ADOPT)
+        run = _Run(writer, documents, relations, entities, controls, max_rejected)
+        states = compare(documents, writer.before, run.models, asdict(controls))
         # A batch that neither side has is misspelled, and `select` refuses it.
         documents.select([name for name in batches or () if name not in states])
 
         def those(*wanted: str) -> list[str]:
             return [name for name in sorted(set(batches or states)) if states[name] in wanted]
 
-        redone = {OUTDATED: refresh or force, CURRENT: force}
-        due = those(NEW, CHANGED, *(state for state, again in redone.items() if again))
         outcome = Outcome(
-            failed=verdicts.foreseen(documents.select(due), relations, entities, controls),
+            failed={name: documents.damaged[name] for name in those(DAMAGED)},
             current=[] if force else those(CURRENT),
             outdated=[] if refresh or force else those(OUTDATED),
             orphaned=[] if prune else those(ORPHANED),
             pruned=those(ORPHANED) if prune else [],
         )
-        pending = documents.select([name for name in due if name not in outcome.failed])
-        if pending.batches:
-            logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(due))
-            staged = _stage(writer, pending, relations, entities, controls)
-            outcome.failed |= verdicts.reached(staged, relations, max_rejected)
-            _carry_rejections(pending, staged)
-            outcome.extracted = [
-                writer.publish(
-                    staged, name, input_fingerprint=r.content_id, settings=settings, models=models
-                )
-                for name, r in pending.records.items()
-                if name not in outcome.failed
-            ]
+        if writer.records:
+            writer.mark()  # restores the folder of an empty table, if that was deleted
+        redone = {OUTDATED: refresh or force, CURRENT: force}
+        due = those(NEW, CHANGED, *(state for state, again in redone.items() if again))
+        outcome.failed |= _isolating(partial(run.extract, outcome=outcome), due)
+        kept = outcome.current + outcome.outdated
+        of_format_1 = [name for name in kept if "versions" not in writer.records[name].files]
+        for name, why in _isolating(run.backfill_versions, of_format_1).items():
+            logger.warning("Cannot list the documents of batch %s in `versions`. %s", name, why)
         for name in outcome.pruned:
             writer.remove(name)
+        if outcome.extracted and len(writer.records) > 1:
+            outcome.repeated_ids = _count_repeated_ids(writer, outcome.extracted)
         return outcome
+
+
+def _isolating(work: Callable[[list[str]], None], batches: list[str]) -> dict[str, str]:
+    """Work on all batches at once or, if that fails, on each half. Return the failures."""
+    try:
+        if batches:
+            work(batches)
+    except SparkfcmError as error:
+        if len(batches) == 1:
+            return {batches[0]: str(error)}
+        half = len(batches) // 2
+        return _isolating(work, batches[:half]) | _isolating(work, batches[half:])
+    return {}
+
+
+@dataclass(frozen=True)
+class _Run:
+    writer: Writer
+    documents: Store
+    relations: Model | None
+    entities: Model | None
+    controls: Controls
+    max_rejected: float
+
+    @property
+    def models(self) -> dict[str, str]:
+        roles = {"relations": self.relations, "entities": self.entities}
+        return {role: model.id for role, model in roles.items() if model}
+
+    def extract(self, batches: list[str], outcome: Outcome) -> None:
+        """Publish those of `batches` that `outcome` has not settled yet, and enter them there."""
+
+        def unsettled() -> Store:
+            settled = {*outcome.failed, *(record.batch for record in outcome.extracted)}
+            return self.documents.select([name for name in batches if name not in settled])
+
+        setup = self.relations, self.entities, self.controls
+        outcome.failed |= verdicts.foreseen(unsettled(), *setup)
+        pending = unsettled()
+        if not pending.batches:
+            return
+        logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(pending.batches))
+        staged = _stage(self.writer, pending, *setup)
+        outcome.failed |= verdicts.reached(pending, staged, self.relations, self.max_rejected)
+        _carry_rejections(unsettled(), staged)
+        for name, source in unsettled().records.items():
+            record = self.writer.publish(
+                staged,
+                name,
+                input_fingerprint=source.content_id,
+                settings=asdict(self.controls),
+                models=self.models,
+                details={"ingested_at": source.created_at, **self._thresholds()},
+            )
+            outcome.extracted.append(record)
+
+    def backfill_versions(self, batches: list[str]) -> None:
+        """List the documents of batches in format 1, which needs no model."""
+        key = ["batch", "doc_id"]
+        rejected = self.writer.before.select(batches).read("rejected")
+        rows = self.documents.select(batches).read().select(key).join(rejected, key, "anti")
+        self.writer.backfill("versions", rows, batches)
+
+    def _thresholds(self) -> dict[str, Any]:
+        """The lowest probability that is kept: in general, and for each relation."""
+        if self.relations is None:
+            return {}
+        overall, own = self.controls.min_probability, dict(self.controls.label_probabilities)
+        overall = self.relations.calibration.threshold if overall is None else overall
+        labels = labels_of(self.relations.manifest)
+        return {
+            "threshold": overall,
+            "thresholds": {name: own.get(name, overall) for name in labels},
+        }
 
 
 @lru_cache(maxsize=1)
@@ -124,6 +204,20 @@ def _stage(
         return writer.stage(wire.pack(documents.read()), produce, pandas=True)
 
 
+def _count_repeated_ids(writer: Writer, extracted: list[BatchRecord]) -> int:
+    """Ids that restart each day would otherwise withdraw earlier days' facts unnoticed."""
+    tables = Store.at(writer.spark, writer.folder)
+    versions = tables.select(sorted(tables.records.keys() - tables.incomplete())).read("versions")
+    new = versions.where(F.col("batch").isin([record.batch for record in extracted]))
+    shared = versions.join(new, "doc_id", "semi").groupBy("doc_id").count().where("count > 1")
+    try:
+        with explained():
+            return shared.count()
+    except SparkfcmError as error:
+        logger.warning("Cannot compare ids across batches. %s", error)
+        return 0
+
+
 def _carry_rejections(documents: Store, staged: Staged) -> None:
     """Show what `ingest` rejected beside what extraction did."""
     if documents.count("rejected"):
@@ -146,9 +240,13 @@ def _produce(
         if batch in refused:
             continue
         counts: Counter[str] = Counter()
+        read = documents.select(["doc_id"])
         try:
             for table, rows in extractor.extract(documents, counts, partial=True):
                 yield Rows(table, batch, rows)
+                if table == "rejected":  # a version that cannot be read withdraws nothing
+                    read = read.filter(pc.invert(pc.is_in(read["doc_id"], rows["doc_id"])))
+            yield Rows("versions", batch, read)
         except SparkfcmError as mismatch:
             refused.add(batch)
             counts[verdicts.REFUSED + str(mismatch)] = 1

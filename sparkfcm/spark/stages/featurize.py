@@ -1,5 +1,6 @@
 """The featurize stage: every mention pair with its feature columns."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.stages.census import take_census
 from sparkfcm.spark.stages.meter import metered
+from sparkfcm.spark.tables.corpus import follow
 from sparkfcm.spark.tables.frames import batched_schema
 from sparkfcm.spark.tables.layouts import PAIRS
 from sparkfcm.spark.tables.records import BatchRecord
@@ -32,6 +34,7 @@ def featurize_store(documents: Store, output: str, *, features: str = "full") ->
         t for t in PAIR_TEMPLATES if sets & set(t.sets.split()) and layers_of([t]) <= layers
     ]
     with writing(documents.spark, output, PAIRS.with_schema(pairs_schema(templates))) as writer:
+        follow(writer.before, documents)
         with metered(documents.spark, "Featurizing", census.documents) as meter:
             staged = writer.stage(
                 _inputs(frame, layers),
@@ -62,6 +65,9 @@ def stored_census(pairs: Store) -> Census:
     """The census of the documents behind a pairs table."""
     parts = [Census(**record.settings["census"]) for record in pairs.records.values()]
     layers = parts[0].layers if parts else []
+    labels: Counter[str] = Counter()
+    for part in parts:
+        labels |= Counter(part.dependency_labels)
     return Census(
         # Each batch records the census of the whole run that wrote it, so these do not add.
         documents=max((part.documents for part in parts), default=0),
@@ -69,6 +75,7 @@ def stored_census(pairs: Store) -> Census:
         layers=[name for name in layers if all(name in part.layers for part in parts)],
         parse_schemes=sorted({scheme for part in parts for scheme in part.parse_schemes}),
         labelled_pairs=sorted({pairs for part in parts for pairs in part.labelled_pairs}),
+        dependency_labels=dict(labels),
     )
 
 

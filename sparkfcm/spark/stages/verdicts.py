@@ -8,7 +8,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.guards import check_types, known_types, tally_types
 from sparkfcm.models.model import Model
-from sparkfcm.spark.stages.rejections import first_reasons
+from sparkfcm.spark.stages.rejections import first_reasons, too_many_rejected
 from sparkfcm.spark.tables.staging import Staged
 from sparkfcm.spark.tables.store import Store
 
@@ -34,14 +34,32 @@ def foreseen(
     return {batch: why for batch in sorted(counts) if (why := _mismatch(counts[batch], known))}
 
 
-def reached(staged: Staged, relations: Model | None, max_rejected: float) -> dict[str, str]:
+def reached(
+    documents: Store, staged: Staged, relations: Model | None, max_rejected: float
+) -> dict[str, str]:
     """Judge each staged batch by its counts."""
     known = known_types(relations)
     return {
         batch: why
-        for batch, counts in sorted(staged.counts.items())
-        if (why := _mismatch(counts, known) or _too_many_rejected(staged, batch, max_rejected))
+        for batch in documents.batches
+        if (
+            why := _mismatch(staged.counts[batch], known)
+            or _partly_read(documents, staged, batch)
+            or _too_many_rejected(staged, batch, max_rejected)
+        )
     }
+
+
+def _partly_read(documents: Store, staged: Staged, batch: str) -> str | None:
+    """Spark passes over a file that was cut to no bytes."""
+    stored = documents.records[batch].counts["documents"]
+    read = staged.counts[batch]["documents"] + staged.counts[batch]["rejected"]
+    if read >= stored:
+        return None
+    return (
+        f"Only {read:,} of its {stored:,} documents are still in {documents.folder.root}. "
+        "A file is damaged: ingest the batch again."
+    )
 
 
 def _mismatch(counts: Counter[str], known: frozenset[str]) -> str | None:
@@ -57,7 +75,7 @@ def _mismatch(counts: Counter[str], known: frozenset[str]) -> str | None:
 def _too_many_rejected(staged: Staged, batch: str, max_rejected: float) -> str | None:
     bad = staged.counts[batch]["rejected"]
     total = bad + staged.counts[batch]["documents"]
-    if bad <= max_rejected * total:
+    if not too_many_rejected(bad, total, max_rejected):
         return None
     rows = staged.read("rejected").where(F.col("batch") == batch)
     reasons = first_reasons(rows.orderBy("doc_id"))

@@ -44,6 +44,11 @@ class Folder:
         return self.bookkeeping / "pending"
 
     @property
+    def corpus(self) -> Location:
+        """Lists the ids of the corpus that the store holds, or was made from."""
+        return self.bookkeeping / "corpus.json"
+
+    @property
     def staging_places(self) -> list[Location]:
         """Where rows may wait, the best first.
 

@@ -83,6 +83,7 @@ TABLES = Layout(
         Table("relations", extraction.RELATIONS, "relations", sorted_by=("relation",)),
         Table("entities", extraction.ENTITIES, "entities"),
         Table("rejected", extraction.REJECTED, "rejected"),
+        Table("versions", extraction.VERSIONS, "versions"),
         Table("runs", RUNS, "runs"),
     ),
     merges_files=True,

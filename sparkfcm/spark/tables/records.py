@@ -3,15 +3,16 @@
 import base64
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any, Self
 
 import pyarrow as pa
+from pydantic import TypeAdapter, ValidationError
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.storage import Location
-from sparkfcm.spark.tables.layouts import RUNS
+from sparkfcm.spark.tables.layouts import RUNS, Table
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class BatchRecord:
     files: dict[str, list[str]]
     """The names of each table's files."""
     encoded_schema: str
+    first_written_at: str = ""
+    """Kept when the batch is written again. Empty in the records of the first release."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """Shown in `runs` among the settings, but never a reason to redo the batch."""
 
     @property
     def schema(self) -> pa.Schema:
@@ -40,14 +45,30 @@ class BatchRecord:
     def is_removal(self) -> bool:
         return not self.content_id
 
-    def removal(self) -> Self:
-        """The record that, once committed, takes this batch out of every table."""
-        return replace(self, content_id="", files={table: [] for table in self.files})
+    @property
+    def created_at(self) -> str:
+        return self.first_written_at or self.finished_at
+
+    def files_of(self, table: Table) -> list[str]:
+        """An older format may lack the table."""
+        return self.files.get(table.name, [])
 
     @classmethod
-    def load(cls, file: Location) -> Self:
+    def removal(cls, batch: str) -> Self:
+        """The record that, once committed, takes a batch out of every table."""
+        return cls(batch, "", "", {}, {}, {}, 0.0, "", 0, {}, "")
+
+    @classmethod
+    def load(cls, file: Location) -> "BatchRecord":
         stored = read_json(file)
-        return cls(**{field.name: stored[field.name] for field in fields(cls)})
+        try:
+            known = {one.name: stored[one.name] for one in fields(cls) if one.name in stored}
+            record = _RECORD.validate_python(known)
+        except (TypeError, ValidationError):
+            raise _damaged(file, "it is not a batch's record") from None
+        if file.name != f"{record.batch}.json":
+            raise _damaged(file, f"it is the record of batch {record.batch!r}")
+        return record
 
     def save(self, file: Location) -> None:
         file.write_whole(json.dumps(asdict(self), indent=1).encode())
@@ -55,10 +76,13 @@ class BatchRecord:
     def as_run(self) -> pa.Table:
         """The batch's row in the `runs` table."""
         row = asdict(self) | {
-            "settings": json.dumps(self.settings, sort_keys=True),
+            "settings": json.dumps(self.settings | self.details, sort_keys=True),
             "finished_at": datetime.fromisoformat(self.finished_at),
         }
         return pa.Table.from_pylist([row], RUNS)
+
+
+_RECORD = TypeAdapter(BatchRecord)
 
 
 def as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,4 +98,8 @@ def read_json(file: Location) -> Any:
     try:
         return json.loads(file.read_bytes())
     except ValueError as error:
-        raise SparkfcmError(f"{file} is damaged ({error}). Restore it from a copy.") from None
+        raise _damaged(file, str(error)) from None
+
+
+def _damaged(file: Location, cause: str) -> SparkfcmError:
+    return SparkfcmError(f"{file} is damaged ({cause}). Restore it from a copy.")

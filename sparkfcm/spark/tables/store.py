@@ -16,12 +16,14 @@ from typing import Self
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkfcm.annotation.migration import SHAPED_VERSION
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.storage import Location
+from sparkfcm.spark.storage import Location, escape_glob, hadoop_package, hadoop_settings
 from sparkfcm.spark.tables.folder import Folder, layout_at, staged_batch, staged_table
 from sparkfcm.spark.tables.frames import read_files
-from sparkfcm.spark.tables.layouts import PAIRS, Layout, Table
+from sparkfcm.spark.tables.layouts import DOCS, PAIRS, Layout, Table
+from sparkfcm.spark.tables.migration import upgrade_frame
 from sparkfcm.spark.tables.records import BatchRecord
 
 
@@ -33,6 +35,8 @@ class Store:
     folder: Folder
     records: dict[str, BatchRecord]
     """By batch, in order of name."""
+    damaged: dict[str, str]
+    """The batches whose record is missing or unreadable, with the reason. `read` refuses them."""
     _pending: frozenset[str]
 
     @classmethod
@@ -51,17 +55,28 @@ class Store:
 
     @classmethod
     def at(cls, spark: SparkSession, folder: Folder) -> Self:
-        pending = load_records(folder.pending)
+        pending, _ = load_records(folder.pending)
         main = folder.layout.main
         present = set(folder.table(main).names())
+        recorded, damaged = load_records(folder.finished)
         finished = {
             batch: record
-            for batch, record in load_records(folder.finished).items()
+            for batch, record in recorded.items()
             # Deleting a batch's folder is a fair way to drop it.
-            if f"batch={batch}" in present or not record.files[main.name]
+            if f"batch={batch}" in present or not record.files_of(main)
         }
         records = {b: r for b, r in sorted((finished | pending).items()) if not r.is_removal}
-        return cls(spark, folder, records, frozenset(pending))
+        folders = {name.removeprefix("batch=") for name in present if name.startswith("batch=")}
+        for batch in sorted(folders - {"_schema", *recorded, *damaged}):
+            record = folder.finished / f"{batch}.json"
+            # A writer may have committed it since we looked.
+            if not ((folder.pending / record.name).exists() or record.exists()):
+                damaged[batch] = (
+                    f"{folder.batch(main, batch)} has no record. Restore {record} from a copy, or "
+                    f"move the batch's folder away and run `{folder.layout.written_by}` again."
+                )
+        damaged = {batch: why for batch, why in damaged.items() if batch not in pending}
+        return cls(spark, folder, records, damaged, frozenset(pending))
 
     @property
     def layout(self) -> Layout:
@@ -90,13 +105,31 @@ class Store:
         if batches is None:
             return self
         for batch in batches:
+            if batch in self.damaged:
+                raise SparkfcmError(self.damaged[batch])
             if batch not in self.records:
                 known = ", ".join(self.batches[-20:]) or "none"
                 raise SparkfcmError(
                     f"{self.folder.root} has no batch {batch!r}. Its "
                     f"{'last 20 ' if len(self.records) > 20 else ''}batches are: {known}."
                 )
-        return replace(self, records={batch: self.records[batch] for batch in sorted(batches)})
+        records = {batch: self.records[batch] for batch in sorted(batches)}
+        return replace(self, records=records, damaged={})
+
+    def incomplete(self) -> set[str]:
+        """The batches that have lost a file."""
+        hadoop, lacking = hadoop_package(self.spark), set()
+        for table in self.layout.tables:
+            # One listing of the table, fetched as one string: each call to the JVM is slow.
+            pattern = hadoop.Path(f"{escape_glob(self.folder.table(table).uri)}/batch=*/*")
+            matches = pattern.getFileSystem(hadoop_settings(self.spark)).globStatus(pattern)
+            scala = self.spark._jvm.scala  # type: ignore[union-attr]
+            paths = scala.Predef.genericWrapArray(hadoop.FileUtil.stat2Paths(matches))
+            found = {path.rpartition("/batch=")[2] for path in paths.mkString("\0").split("\0")}
+            for batch, record in self.records.items():
+                if any(f"{batch}/{name}" not in found for name in record.files_of(table)):
+                    lacking.add(batch)
+        return lacking
 
     def count(self, name: str) -> int:
         """Sum a recorded count, such as a table's rows, without a Spark job."""
@@ -104,6 +137,8 @@ class Store:
 
     def read(self, name: str | None = None) -> DataFrame:
         """Read a table, by default the main one, with `batch` as its first column."""
+        if self.damaged:
+            raise SparkfcmError(min(self.damaged.values()))
         table = self.layout.table(name)
         schema = self.schema if table == self.layout.main else table.schema
         with explained():
@@ -111,14 +146,19 @@ class Store:
                 read_files(self.spark, schema, base, files)
                 for base, files in self._files(table).items()
             ]
-        return reduce(DataFrame.unionByName, frames)
+        frame = reduce(DataFrame.unionByName, frames)
+        needs_upgrade = table == DOCS.main and any(
+            record.format_version == SHAPED_VERSION and record.counts.get("mentions")
+            for record in self.records.values()
+        )
+        return upgrade_frame(frame) if needs_upgrade else frame
 
     def _files(self, table: Table) -> dict[Location, list[Location]]:
         """Find each recorded file, by the folder that holds its `batch=` folder."""
         live = self.folder.table(table)
         found: dict[Location, list[Location]] = defaultdict(list, {live: []})
         for batch, record in self.records.items():
-            names = set(record.files[table.name])
+            names = set(record.files_of(table))
             for staging in self.folder.staging_places if batch in self._pending else []:
                 staged = staged_batch(staging, table, batch)
                 for name in sorted(names.intersection(staged.names())):
@@ -128,6 +168,12 @@ class Store:
         return found
 
 
-def load_records(folder: Location) -> dict[str, BatchRecord]:
-    records = (BatchRecord.load(folder / name) for name in folder.names())
-    return {record.batch: record for record in records}
+def load_records(folder: Location) -> tuple[dict[str, BatchRecord], dict[str, str]]:
+    """By batch: the records that can be read, and what is wrong with each of the others."""
+    records, damaged = {}, {}
+    for batch in (name.removesuffix(".json") for name in folder.names() if name.endswith(".json")):
+        try:
+            records[batch] = BatchRecord.load(folder / f"{batch}.json")
+        except SparkfcmError as error:
+            damaged[batch] = str(error)
+    return records, damaged

@@ -16,7 +16,7 @@ def swap_in(folder: Folder, staging: Location, record: BatchRecord) -> None:
     batch, tables = record.batch, folder.layout.tables
     for table in reversed(tables):
         live = folder.batch(table, batch)
-        if live.exists() and set(live.names()).isdisjoint(record.files[table.name]):
+        if live.exists() and set(live.names()).isdisjoint(record.files_of(table)):
             live.move(staging / "retired" / uuid.uuid4().hex)
     for table in tables:
         for place in folder.staging_places:

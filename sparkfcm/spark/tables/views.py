@@ -6,18 +6,38 @@ from sparkfcm.errors import UsageError
 from sparkfcm.spark.storage import escape_glob
 from sparkfcm.spark.tables.layouts import Table
 from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.tables.writer import write_empty_batch
 
 _FACTS = """
-WITH ordered AS (
+WITH named AS (
+  SELECT
+    batch,
+    -- Batches are of one series if their names differ only in numbers, as dates do.
+    regexp_replace(batch, '[0-9]+', '0') AS series,
+    transform(regexp_extract_all(batch, '[0-9]+', 0), digits -> lpad(digits, 100, '0')) AS numbers,
+    coalesce(get_json_object(settings, '$.ingested_at'), '') AS ingested_at
+  FROM {prefix}runs
+), timed AS (
+  -- A day that was ingested late still comes before the days that follow it.
+  SELECT *, min(ingested_at) OVER (PARTITION BY series ORDER BY numbers DESC, batch DESC) AS since
+  FROM named
+), places AS (
+  SELECT batch, row_number() OVER (ORDER BY since, series, numbers, batch) AS place FROM timed
+), seen AS (
+  SELECT batch, doc_id FROM {prefix}versions
+  -- A batch of format 1 may have no versions, and then its rows are all that tells of them.
+  UNION ALL SELECT batch, doc_id FROM {prefix}relations
+  UNION ALL SELECT batch, doc_id FROM {prefix}entities
+  WHERE batch IN (SELECT batch FROM {prefix}runs WHERE format_version = 1)
+), latest AS (
+  SELECT doc_id, max_by(batch, place) AS batch FROM seen JOIN places USING (batch) GROUP BY doc_id
+), stated AS (
   SELECT
     if(symmetric, least(subject_text, object_text), subject_text) AS subject,
     relation,
     if(symmetric, greatest(subject_text, object_text), object_text) AS object,
-    batch, doc_id, probability, sentence_text
-  FROM {relations}
-), dated AS (
-  SELECT *, max(batch) OVER (PARTITION BY subject, relation, object, doc_id) AS last_batch
-  FROM ordered
+    doc_id, probability, sentence_text
+  FROM {prefix}relations JOIN latest USING (batch, doc_id)
 )
 SELECT
   subject, relation, object,
@@ -26,8 +46,7 @@ SELECT
   max(probability) AS best_probability,
   max(struct(probability, doc_id, sentence_text)).sentence_text AS example_sentence,
   max(struct(probability, doc_id, sentence_text)).doc_id AS example_doc_id
-FROM dated
-WHERE batch = last_batch
+FROM stated
 GROUP BY subject, relation, object
 """
 
@@ -37,7 +56,7 @@ def register(tables: Store, documents: Store | None = None) -> list[str]:
     shown = _public_tables(tables, documents)
     for store, table in shown:
         store.read(table.name).createOrReplaceTempView(table.name)
-    tables.spark.sql(f"CREATE OR REPLACE TEMP VIEW facts AS {_FACTS.format(relations='relations')}")
+    tables.spark.sql(f"CREATE OR REPLACE TEMP VIEW facts AS {_FACTS.format(prefix='')}")
     return [*(table.name for _, table in shown), "facts"]
 
 
@@ -54,7 +73,10 @@ def register_in_catalog(database: str, tables: Store, documents: Store | None = 
         table.name: _folder_query(store, table)
         for store, table in _public_tables(tables, documents)
     }
-    queries["facts"] = _FACTS.format(relations=f"{quoted}.relations")
+    queries["facts"] = _FACTS.format(prefix=f"{quoted}.")
+    versions = tables.layout.table("versions")
+    if not tables.folder.table(versions).exists():  # as in format 1
+        write_empty_batch(tables.folder, versions)
     tables.spark.sql(f"CREATE DATABASE IF NOT EXISTS {quoted}")
     for name, query in queries.items():
         tables.spark.sql(f"CREATE OR REPLACE VIEW {quoted}.{name} AS {query}")

@@ -17,9 +17,9 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,13 +31,14 @@ from pyspark.sql import DataFrame, SparkSession
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.storage import Location
+from sparkfcm.spark.tables.corpus import name_corpus
 from sparkfcm.spark.tables.folder import MARKER, Folder, layout_at, staged_batch
-from sparkfcm.spark.tables.layouts import BOOKKEEPING, Layout, Table, check_batch_name
+from sparkfcm.spark.tables.layouts import BOOKKEEPING, DOCS, Layout, Table, check_batch_name
 from sparkfcm.spark.tables.locks import Recheck, exclusive
-from sparkfcm.spark.tables.records import BatchRecord, as_json, encode_schema
+from sparkfcm.spark.tables.records import BatchRecord, as_json, encode_schema, read_json
 from sparkfcm.spark.tables.staging import Staged
-from sparkfcm.spark.tables.store import Store, load_records
-from sparkfcm.spark.tables.stream import Producer, write_stream
+from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.tables.stream import Producer, write_parquet, write_stream
 from sparkfcm.spark.tables.swap import swap_in
 
 
@@ -45,6 +46,8 @@ from sparkfcm.spark.tables.swap import swap_in
 class Writer:
     spark: SparkSession
     folder: Folder
+    before: Store
+    """The store as it was when the writer took hold of it."""
     records: dict[str, BatchRecord]
     """The batches published so far, by name."""
     _staging: Location
@@ -54,6 +57,11 @@ class Writer:
     def check_replaceable(self, batch: str, input_fingerprint: str, *, replace: bool) -> None:
         """Refuse a bad name, or to lose a batch made from other inputs unless told to."""
         old = self.records.get(check_batch_name(batch))
+        if damage := self.before.damaged.get(batch):
+            if not (self.folder.finished / f"{batch}.json").exists():
+                raise SparkfcmError(damage)
+            if not replace:
+                raise SparkfcmError(f"{damage} Or pass --replace to discard the old batch.")
         if old and old.input_fingerprint != input_fingerprint and not replace:
             raise SparkfcmError(
                 f"{self.folder.root} already has a batch {batch!r}, made from different inputs. "
@@ -80,16 +88,18 @@ class Writer:
         input_fingerprint: str,
         settings: Mapping[str, Any] | None = None,
         models: Mapping[str, str] | None = None,
+        details: Mapping[str, Any] | None = None,
     ) -> BatchRecord:
         """Replace `batch` in every table with its staged rows, be they none, and record it.
 
-        `settings` must be JSON; `models` maps each role to a model's id.
+        `settings` and `details` must be JSON; `models` maps each role to a model's id.
         """
         self._check_ours(check_batch_name(batch))
         self._recheck()
         layout, content_id = self.folder.layout, uuid.uuid4().hex
         filled = [table for table in layout.tables if table.name != "runs"]
         files = {table.name: self._make_ready(staged, table, batch) for table in filled}
+        now, old = datetime.now(UTC).isoformat(), self.records.get(batch)
         record = BatchRecord(
             batch=batch,
             content_id=content_id,
@@ -98,10 +108,12 @@ class Writer:
             settings=as_json(settings or {}),
             counts=dict.fromkeys(files, 0) | dict(staged.counts[batch]),
             seconds=round(time.monotonic() - staged.started, 3),
-            finished_at=datetime.now(UTC).isoformat(),
+            finished_at=now,
             format_version=layout.format_version,
             files=files,
             encoded_schema=encode_schema(layout.main.schema),
+            first_written_at=old.created_at if old else now,
+            details=as_json(details or {}),
         )
         if len(filled) < len(layout.tables):
             name = f"part-{content_id}.parquet"
@@ -114,13 +126,25 @@ class Writer:
 
     def remove(self, batch: str) -> None:
         """Take a batch out of every table, by the same steps that replace one."""
-        self._commit(self.records.pop(batch).removal())
+        self._commit(BatchRecord.removal(batch))
+        self.records.pop(batch, None)
+
+    def backfill(self, name: str, rows: DataFrame, batches: Iterable[str]) -> None:
+        """Give batches of an older format their rows, which have `batch`, of a newer table."""
+        table, written = self.folder.layout.table(name), self._staging / uuid.uuid4().hex
+        with explained():
+            write_parquet(rows, written, "batch")
+        for batch in batches:
+            ready = staged_batch(self._staging, table, batch)
+            if (written / ready.name).exists():
+                (written / ready.name).move(ready)
+            record = self.records[batch]
+            self.records[batch] = replace(record, files=record.files | {name: ready.names()})
+            self._commit(self.records[batch])
 
     def _commit(self, record: BatchRecord) -> None:
         self._recheck()
-        if not self._marked:
-            self._mark()
-            self._marked = True
+        self.mark()
         record.save(self.folder.pending / f"{record.batch}.json")
         swap_in(self.folder, self._staging, record)
 
@@ -131,7 +155,8 @@ class Writer:
                     f"{self.folder.root} has a batch {other!r}, which some file systems cannot "
                     f"tell from {batch!r}. Use that spelling, or another name."
                 )
-        if (self.folder.finished / f"{batch}.json").exists():
+        run = self.folder.root / "runs" / f"batch={batch}"  # vouches for tables with no record
+        if (self.folder.finished / f"{batch}.json").exists() or run.exists():
             return
         for live in (self.folder.batch(table, batch) for table in self.folder.layout.tables):
             if not live.is_vacant():
@@ -158,21 +183,29 @@ class Writer:
                 (ready / name).move(ready / name.replace(".parquet", f".{table.name}"))
         return ready.names()
 
-    def _mark(self) -> None:
-        """Say what the folder is, and make each table readable even with no rows.
-
-        The zero-row batch also keeps plain readers from taking `007` for a number.
-        """
+    def mark(self) -> None:
+        """Say what the folder is, and make each table readable even with no rows."""
+        if self._marked:
+            return
         root, layout = self.folder.root, self.folder.layout
         self.folder.finished.make_folder()
-        if not (root / MARKER).exists():
-            marker = {"kind": layout.kind, "format_version": layout.format_version}
+        marker = {"kind": layout.kind, "format_version": layout.format_version}
+        if not (root / MARKER).exists() or read_json(root / MARKER) != marker:
             (root / MARKER).write_whole(json.dumps(marker).encode())
+        if layout.kind == DOCS.kind:
+            name_corpus(self.folder)
         for table in layout.tables:
-            file = self.folder.batch(table, "_schema") / "empty.parquet"
-            empty = _parquet(table.schema.empty_table())
-            if table.is_public and not (file.exists() and file.read_bytes() == empty):
-                file.write_whole(empty)
+            if table.is_public:
+                write_empty_batch(self.folder, table)
+        self._marked = True
+
+
+def write_empty_batch(folder: Folder, table: Table) -> None:
+    """It gives plain readers the columns, and keeps them from taking batch `007` for a number."""
+    file = folder.batch(table, "_schema") / "empty.parquet"
+    empty = _parquet(table.schema.empty_table())
+    if not (file.exists() and file.read_bytes() == empty):
+        file.write_whole(empty)
 
 
 @contextmanager
@@ -190,7 +223,8 @@ def writing(spark: SparkSession, where: str | os.PathLike[str], layout: Layout) 
             _settle(folder)
             staging = _make_staging(folder)
             try:
-                yield Writer(spark, folder, Store.at(spark, folder).records, staging, recheck)
+                before = Store.at(spark, folder)
+                yield Writer(spark, folder, before, dict(before.records), staging, recheck)
             finally:
                 recheck()  # after a lost lease, what is staged is another run's
                 if not folder.pending.names():
@@ -217,8 +251,8 @@ def _check_writable(folder: Folder) -> None:
 
 def _settle(folder: Folder) -> None:
     """Finish what a dead run committed, and clear away the rest."""
-    for record in load_records(folder.pending).values():
-        swap_in(folder, _make_staging(folder), record)
+    for name in folder.pending.names():
+        swap_in(folder, _make_staging(folder), BatchRecord.load(folder.pending / name))
     for debris in (*folder.staging_places, folder.pending):
         if debris.exists():
             debris.delete()
