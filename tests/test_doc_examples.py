@@ -20,8 +20,8 @@ def scripts():
     for page in sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")]):
         if script := "\n".join(EXAMPLE.findall(page.read_text(encoding="utf-8"))):
             marks = [pytest.mark.spark] if "SparkSession" in script else []
-            prelude = "import airflow_stand_in\n" * ("from airflow" in script)
-            yield pytest.param(prelude + script, id=page.name, marks=marks)
+            if "from airflow" not in script:  # test_scheduling.py runs that one
+                yield pytest.param(script, id=page.name, marks=marks)
 
 
 @pytest.fixture
@@ -33,7 +33,6 @@ def folder(tmp_path, demo_relation_model, demo_entity_model):
     lines = [json.dumps(record) + "\n" for record in labelled_records()]
     (tmp_path / "labelled.jsonl").write_text("".join(lines))
     (tmp_path / "train.txt").write_text("Ada NNP B-NP B-PER\nsings VBZ B-VP O\n")
-    (tmp_path / "extract.toml").write_text('relations = "models/relations"\n')
     return tmp_path
 
 
