@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.training.collective import Arrays, Rank
+from sparkfcm.training.distributed.collective import Arrays, Rank
 from sparkfcm.training.local import Onlooker, take_census, task_batches
 from sparkfcm.training.plan import Request
 

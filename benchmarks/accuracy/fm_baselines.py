@@ -20,11 +20,11 @@ from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.evaluation.metrics import Score, macro
 from sparkfcm.features.columns import as_matrix
 from sparkfcm.primitives.lists import ranges
-from sparkfcm.training.collective import Alone, Rank
-from sparkfcm.training.entities import EntityData
+from sparkfcm.training.distributed.collective import Alone, Rank
+from sparkfcm.training.examples.entities import EntityData
+from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.local import Onlooker, take_census, task_batches
 from sparkfcm.training.plan import Request
-from sparkfcm.training.split import DEV
 from sparkfcm.training.task import Task
 
 

@@ -11,14 +11,13 @@ import pyarrow as pa
 from benchmarks.speed.measuring import DRIVER, seconds_of, watching_memory
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import ENTITIES, Recipe
-from sparkfcm.training.collective import Alone, Rank
-from sparkfcm.training.entities import EntityData
-from sparkfcm.training.learner import Learner
+from sparkfcm.training.distributed.collective import Alone, Rank
+from sparkfcm.training.examples.entities import EntityData
+from sparkfcm.training.examples.relations import relation_examples
 from sparkfcm.training.local import Onlooker, take_census, task_batches
 from sparkfcm.training.plan import Request
-from sparkfcm.training.relations import relation_examples
-from sparkfcm.training.task import Task
-from sparkfcm.training.trainer import prepare
+from sparkfcm.training.sgd.learner import Learner
+from sparkfcm.training.task import Task, prepare
 from sparkfcm.vectors.table import read_vectors
 
 

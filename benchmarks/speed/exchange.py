@@ -19,10 +19,10 @@ from benchmarks.speed.measuring import seconds_of
 from benchmarks.speed.results import Figure, Result
 from benchmarks.speed.tables import open_table, session, stored
 from sparkfcm.spark.barrier import run_ranks
-from sparkfcm.training.collective import Arrays, Collective, Rank, Supervisor
+from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
+from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.local import take_census
 from sparkfcm.training.plan import Request
-from sparkfcm.training.split import DEV
 from sparkfcm.training.task import Task
 
 NETWORK_MB_PER_SECOND = 10e9 / 8 / 2**20

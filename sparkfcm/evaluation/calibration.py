@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparkfcm.models.kernels.margins import margins_of
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.margins import margins_of
 from sparkfcm.models.probabilities import Calibration, guess
 from sparkfcm.primitives.kernel import kernel
 

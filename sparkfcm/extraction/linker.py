@@ -8,7 +8,7 @@ from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.features.examples import describe_arguments
 from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.features.pairs import Pairs, pair_blocks
-from sparkfcm.models.conjunction import NEEDS, Types
+from sparkfcm.models.kernels.conjunction import NEEDS, Types
 from sparkfcm.models.model import Model
 from sparkfcm.models.scorer import Scored, Scorer
 from sparkfcm.models.shares import word_shares

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.models.margins import margin_width
+from sparkfcm.models.kernels.margins import margin_width
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import (
     LANES,
@@ -31,7 +31,7 @@ class Calibration(NamedTuple):
 class Guesses(NamedTuple):
     """For each candidate, its best class other than NOTHING."""
 
-    label: np.ndarray
+    label: np.ndarray  # (candidates,), as are the others
     probability: np.ndarray
     nothing: np.ndarray  # the probability of NOTHING
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.features.columns import NO_TOKEN
+from sparkfcm.models.kernels.embedding import Projections
+from sparkfcm.models.kernels.interaction import FactorColumns
+from sparkfcm.models.kernels.linear import KnownFeatures
+from sparkfcm.models.kernels.word_vectors import EmbeddingTable, add_word_products
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.projections import Projections
 from sparkfcm.models.scorer import Scored
-from sparkfcm.models.sparse import FactorColumns, Known
-from sparkfcm.models.terms import embedding
-from sparkfcm.models.terms.embedding import Lexicon
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, store
 
@@ -18,9 +18,9 @@ from sparkfcm.primitives.lanes import LANES, aligned_zeros, load, store
 class Wanted(NamedTuple):
     """Token `t`'s share for candidate `c` goes to `shares[origins[c] + t]`."""
 
-    labels: np.ndarray  # NOTHING for a candidate that is not wanted
-    origins: np.ndarray
-    shares: np.ndarray
+    labels: np.ndarray  # (candidates,): NOTHING for one that is not wanted
+    origins: np.ndarray  # (candidates,)
+    shares: np.ndarray  # (size,)
 
 
 def word_shares(
@@ -34,18 +34,22 @@ def word_shares(
     by_candidate = np.zeros((2, len(scored.margins)), np.int32)
     wanted = Wanted(by_candidate[0], by_candidate[1], np.zeros(size, np.float32))
     wanted.labels[chosen], wanted.origins[chosen] = labels, origins
-    terms, matrices = scored.sparse_terms, scored.weights.matrices
+    terms, matrices = scored.feature_weights, scored.weights.matrices
     for known in scored.features:
         _share_features(known, terms.table, scored.margins, terms.factors, wanted)
     weights = aligned_zeros(1, matrices.shape[2])
     for column, projections in scored.words:
-        _share_bags(column.tokens, projections, matrices, scored.lexicon, weights, wanted)
+        _share_bags(column.tokens, projections, matrices, scored.embeddings, weights, wanted)
     return wanted.shares
 
 
 @kernel
 def _share_features(
-    known: Known, table: np.ndarray, sums: np.ndarray, factors: FactorColumns, wanted: Wanted
+    known: KnownFeatures,
+    table: np.ndarray,
+    sums: np.ndarray,
+    factors: FactorColumns,
+    wanted: Wanted,
 ) -> None:
     """A feature has its weight, and half of its product with each other feature."""
     for i, c in enumerate(known.owners):
@@ -64,7 +68,7 @@ def _share_bags(
     tokens: np.ndarray,
     projections: Projections,
     matrices: np.ndarray,
-    lexicon: Lexicon,
+    embeddings: EmbeddingTable,
     weights: np.ndarray,
     wanted: Wanted,
 ) -> None:
@@ -82,8 +86,8 @@ def _share_bags(
         one, other = matrices[slots[0]], matrices[slots[1]]
         for column in range(0, weights.shape[1], LANES):
             store(weights, 0, column, load(one, label - 1, column) + load(other, label - 1, column))
-        embedding.add_word_products(
-            lexicon,
+        add_word_products(
+            embeddings,
             projections.words[start:end],
             weights,
             tokens[start:end],

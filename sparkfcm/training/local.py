@@ -12,9 +12,9 @@ from sparkfcm.annotation.migration import upgrade
 from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import label_column
-from sparkfcm.training.collective import Alone, Arrays, Rank
+from sparkfcm.training.distributed.collective import Alone, Arrays, Rank
+from sparkfcm.training.examples.split import marked
 from sparkfcm.training.plan import Census, Request
-from sparkfcm.training.split import marked
 from sparkfcm.training.task import Task
 
 _DOCUMENTS_AT_ONCE = 4_096

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from sparkfcm.extraction.extractor import Extractor
 from sparkfcm.formats.local import read_documents
+from sparkfcm.models.kernels.adagrad import WeightTable
 from sparkfcm.models.recipe import ENTITIES, RELATIONS, make_recipe
-from sparkfcm.models.terms.table import Table
-from sparkfcm.training.collective import Alone
-from sparkfcm.training.exchange import Exchange
+from sparkfcm.training.distributed.collective import Alone
+from sparkfcm.training.distributed.exchange import Exchange
 from sparkfcm.training.local import train_locally
 from sparkfcm.training.plan import Request
 
@@ -41,5 +41,5 @@ def warm_up() -> None:
         for batch in pa.concat_tables([documents, raw]).to_batches():
             list(Extractor(relations, entities).extract(batch, Counter()))
         weights = np.zeros((1, 1), np.float32)
-        table = Table(weights, weights, np.ones(1, np.uint8), 0.0, 0.0)
+        table = WeightTable(weights, weights, np.ones(1, np.uint8), 0.0, 0.0)
         Exchange([table], _TwoOfAKind(), Path(folder)).merge()

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from sparkfcm.extraction.linker import evidence_tokens, sentence_shares
 from sparkfcm.features.pairs import pair_blocks
-from sparkfcm.models.conjunction import Types
+from sparkfcm.models.kernels.conjunction import Types
 from sparkfcm.models.probabilities import Calibration, guess
 from sparkfcm.models.scorer import Scorer
 from sparkfcm.models.shares import word_shares

@@ -9,7 +9,7 @@ import pytest
 
 from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.spark.barrier import available_slots, run_ranks
-from sparkfcm.training.collective import Alone
+from sparkfcm.training.distributed.collective import Alone
 
 
 def run(spark, work, *, workers=2, rows=10, on_progress=print, **options):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from benchmarks.simulated_ranks import Threads
-from sparkfcm.models.terms.table import Table
-from sparkfcm.training import exchange
+from sparkfcm.models.kernels.adagrad import WeightTable
+from sparkfcm.training.distributed import exchange
 
 SHAPES = [(40, 16, 16), (0, 16, 16), (25, 32, 1)]  # rows, width, accumulators
 
@@ -17,7 +17,9 @@ def merged(changes, scratch):
 
     def work(rank):
         tables = [
-            Table(*(np.ones((n, w), np.float32) for w in widths), np.zeros(n, np.uint8), 0.0, 0.0)
+            WeightTable(
+                *(np.ones((n, w), np.float32) for w in widths), np.zeros(n, np.uint8), 0.0, 0.0
+            )
             for n, *widths in SHAPES
         ]
         merger = exchange.Exchange(tables, Threads(rank, barrier, posted), scratch)

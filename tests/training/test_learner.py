@@ -12,11 +12,11 @@ from sparkfcm.features.examples import pair_examples, span_examples
 from sparkfcm.features.gold import Labelling, entity_labels
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import make_recipe
-from sparkfcm.training.collective import Alone, Rank
-from sparkfcm.training.learner import Learner
+from sparkfcm.training.distributed.collective import Alone, Rank
+from sparkfcm.training.examples.split import marked
 from sparkfcm.training.local import Onlooker
-from sparkfcm.training.split import marked
-from sparkfcm.training.trainer import prepare
+from sparkfcm.training.sgd.learner import Learner
+from sparkfcm.training.task import prepare
 from sparkfcm.vectors.table import read_vectors
 
 PLAIN = {

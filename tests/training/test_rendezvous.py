@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.training.rendezvous import host_rendezvous, interface_of
+from sparkfcm.training.distributed.horovod import host_rendezvous, interface_of
 
 
 def ask(server, method, path, body=None):

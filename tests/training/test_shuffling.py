@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from sparkfcm.training import split
-from sparkfcm.training.collective import Alone
-from sparkfcm.training.shuffling import shuffled_rounds
+from sparkfcm.training.distributed.collective import Alone
+from sparkfcm.training.examples import split
+from sparkfcm.training.sgd.learner import shuffled_rounds
 
 
 @pytest.mark.parametrize(("count", "rounds"), [(0, 8), (3, 8), (5_000, 16), (600_001, 5)])

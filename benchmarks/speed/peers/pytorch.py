@@ -18,7 +18,7 @@ from benchmarks.speed.results import Figure
 from sparkfcm.documents.validation import accept
 from sparkfcm.extraction.linker import Linker
 from sparkfcm.features.examples import describe_arguments, pairable
-from sparkfcm.models.conjunction import Types, conjoin
+from sparkfcm.models.kernels.conjunction import Types, conjoin
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.lists import join, offsets_of, ranges, sort_by

@@ -18,8 +18,8 @@ from sparkfcm.spark.barrier.inbox import Inbox
 from sparkfcm.spark.barrier.rank import LOOPBACK, RankTask, Work
 from sparkfcm.spark.barrier.slots import is_local, require_workers
 from sparkfcm.spark.failures import explained
-from sparkfcm.training.collective import Arrays
-from sparkfcm.training.private_server import Endpoint, serve
+from sparkfcm.training.distributed.collective import Arrays
+from sparkfcm.training.distributed.private_server import Endpoint, serve
 
 logger = logging.getLogger(__name__)
 

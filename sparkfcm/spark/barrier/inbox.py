@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from sparkfcm import errors
 from sparkfcm.primitives.array_file import read_arrays
-from sparkfcm.training.collective import Arrays
+from sparkfcm.training.distributed.collective import Arrays
 
 
 class Inbox:

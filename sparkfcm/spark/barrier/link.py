@@ -16,9 +16,9 @@ from typing import IO, Any
 
 from sparkfcm import errors
 from sparkfcm.primitives.array_file import dump_arrays, map_arrays
-from sparkfcm.training.collective import Arrays
-from sparkfcm.training.horovod import ContactLost
-from sparkfcm.training.private_server import BLOCK_BYTES, Endpoint
+from sparkfcm.training.distributed.collective import Arrays
+from sparkfcm.training.distributed.horovod import ContactLost
+from sparkfcm.training.distributed.private_server import BLOCK_BYTES, Endpoint
 
 _HEARTBEAT_SECONDS = 1
 _SHORTEST_PAUSE = 0.01

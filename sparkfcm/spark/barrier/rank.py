@@ -13,9 +13,9 @@ import pyarrow as pa
 from pyspark import BarrierTaskContext, TaskContext
 
 from sparkfcm.spark.barrier.link import DriverLink
-from sparkfcm.training.collective import Alone, Arrays, Collective, Supervisor
-from sparkfcm.training.horovod import ContactLost, Horovod
-from sparkfcm.training.private_server import Endpoint
+from sparkfcm.training.distributed.collective import Alone, Arrays, Collective, Supervisor
+from sparkfcm.training.distributed.horovod import ContactLost, Horovod
+from sparkfcm.training.distributed.private_server import Endpoint
 
 Work = Callable[[Iterator[pa.RecordBatch], Collective, Supervisor, Path], Arrays | None]
 

@@ -12,7 +12,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.barrier import run_ranks
 from sparkfcm.spark.barrier.slots import allocates_dynamically, granted_slots
 from sparkfcm.spark.health.executors import Finding, examine, probe_driver, probe_executors
-from sparkfcm.training.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.distributed.collective import Arrays, Collective, Supervisor
 
 _MOST_RANKS = 64
 _CLUSTER = "cluster"

@@ -29,9 +29,9 @@ from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
 from sparkfcm.spark.tables.layouts import PAIRS
 from sparkfcm.spark.tables.models import check_model_output, locate, publish_model, ship
 from sparkfcm.spark.tables.store import Store
-from sparkfcm.training.collective import Arrays, Collective, Rank, Supervisor
+from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
+from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.plan import Census, Request
-from sparkfcm.training.split import DEV
 from sparkfcm.training.task import Task
 
 logger = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from pyspark.sql import functions as F
 
 from sparkfcm.spark.barrier import run_ranks
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.training.collective import Rank
+from sparkfcm.training.distributed.collective import Rank
+from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.local import Onlooker, take_census
-from sparkfcm.training.split import DEV
 
 ROWS = toy_documents(120)
 

@@ -18,11 +18,11 @@ from sparkfcm.features.unseen import noun_candidates, string_keys, without_strin
 from sparkfcm.models.recipe import ENTITIES, Recipe
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans, ranges, runs_by, unpack
-from sparkfcm.training.collective import Rank
-from sparkfcm.training.split import DEV, marked
-from sparkfcm.training.spool import Spool
-from sparkfcm.training.survey import add_counts
-from sparkfcm.training.targets import MIN_NEGATIVE_SHARE, too_few_negatives
+from sparkfcm.training.distributed.collective import Rank
+from sparkfcm.training.examples.counts import add_counts
+from sparkfcm.training.examples.shard import Spool
+from sparkfcm.training.examples.split import DEV, marked
+from sparkfcm.training.examples.targets import MIN_NEGATIVE_SHARE, too_few_negatives
 
 COVERAGE = 0.995
 """The share of training mentions that the candidates must include."""

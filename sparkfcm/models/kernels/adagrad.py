@@ -8,7 +8,7 @@ from sparkfcm.primitives.kernel import inline
 from sparkfcm.primitives.lanes import inverse_root, load, splat, store
 
 
-class Table(NamedTuple):
+class WeightTable(NamedTuple):
     """Rows of weights. A term that a model lacks has a table with no rows."""
 
     values: np.ndarray  # float32 (rows, width)
@@ -19,7 +19,7 @@ class Table(NamedTuple):
 
 
 @inline
-def descend(table: Table, row: int, column: int, gradient: Any) -> None:
+def descend(table: WeightTable, row: int, column: int, gradient: Any) -> None:
     """Take an AdaGrad step on the lanes at `[row, column]`."""
     values = load(table.values, row, column)
     gradient += splat(table.l2) * values
@@ -30,7 +30,7 @@ def descend(table: Table, row: int, column: int, gradient: Any) -> None:
 
 
 @inline
-def row_rate(table: Table, row: int, squared_gradient: float) -> float:
+def row_rate(table: WeightTable, row: int, squared_gradient: float) -> float:
     """AdaGrad's rate for a whole row, which is as good where inputs are whitened, and faster."""
     table.accumulators[row, 0] += squared_gradient
     table.touched[row] = 1

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.models import losses
-from sparkfcm.models.conjunction import NEEDS, NEEDS_FIRST, NEEDS_SECOND, VARIANTS
-from sparkfcm.models.losses import Target
-from sparkfcm.models.terms import embedding, interaction, linear
-from sparkfcm.models.terms.embedding import NEGLIGIBLE, Lexicon
-from sparkfcm.models.terms.interaction import Factors
-from sparkfcm.models.terms.table import Table
+from sparkfcm.models.kernels import embedding, interaction, linear, losses
+from sparkfcm.models.kernels.adagrad import WeightTable
+from sparkfcm.models.kernels.conjunction import NEEDS, NEEDS_FIRST, NEEDS_SECOND, VARIANTS
+from sparkfcm.models.kernels.embedding import NEGLIGIBLE
+from sparkfcm.models.kernels.interaction import Factors
+from sparkfcm.models.kernels.losses import Target
+from sparkfcm.models.kernels.word_vectors import EmbeddingTable, prefetch_vector, sum_vectors
 from sparkfcm.primitives.hashing import chance, mix, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.primitives.lanes import (
@@ -23,7 +23,7 @@ from sparkfcm.primitives.lanes import (
     splat,
     store,
 )
-from sparkfcm.training.shard import Shard
+from sparkfcm.training.examples.shard import Shard
 
 MASK_BITS = 10
 
@@ -32,10 +32,10 @@ _CACHED_ROWS = 64
 
 
 class Weights(NamedTuple):
-    linear: Table
-    interaction: Table
-    embedding: Table
-    tuning: Table
+    linear: WeightTable
+    interaction: WeightTable
+    embedding: WeightTable
+    tuning: WeightTable
 
 
 class Noise(NamedTuple):
@@ -51,54 +51,54 @@ class Ties(NamedTuple):
     """What a feature learns about a label, its mirror image learns about the other direction."""
 
     strength: float
-    classes: np.ndarray
-    features: np.ndarray  # each row's mirror image, or 0
-    slots: np.ndarray
+    classes: np.ndarray  # (classes,): the same label in the other direction
+    features: np.ndarray  # (rows,): the same feature with the mentions swapped, or 0
+    slots: np.ndarray  # (slots,): likewise
 
 
-class Machine(NamedTuple):
+class StepState(NamedTuple):
     """A model in training, with room for the example in hand."""
 
     weights: Weights
-    lexicon: Lexicon
+    embeddings: EmbeddingTable
     factors: Factors
     hinge: bool
     ties: Ties
-    rows: np.ndarray  # the example's features
-    sums: np.ndarray  # its bags' vectors
-    pull: np.ndarray  # a bag's gradient
-    scores: np.ndarray
+    rows: np.ndarray  # (most features + 1,): the example's features
+    sums: np.ndarray  # (most bags, dimensions): each bag's sum of vectors
+    bag_gradient: np.ndarray  # (1, dimensions): the gradient of one bag's sum
+    scores: np.ndarray  # (1, padded classes), as are the next three
     target: Target
     gradient: np.ndarray
     mirrored: np.ndarray  # the gradient, with each label's directions swapped
-    moving: np.ndarray  # the labels whose gradient is not negligible
+    moving: np.ndarray  # (classes,): first, those whose gradient is not negligible
 
 
 @kernel
 def score_examples(
-    machine: Machine, shard: Shard, chosen: np.ndarray, noise: Noise, scores: np.ndarray
+    state: StepState, shard: Shard, chosen: np.ndarray, noise: Noise, scores: np.ndarray
 ) -> None:
     for at, example in enumerate(chosen):
-        _forward(machine, shard, example, noise, 0, scores, at)
+        _forward(state, shard, example, noise, 0, scores, at)
 
 
 @kernel
-def take_steps(machine: Machine, shard: Shard, order: np.ndarray, noise: Noise) -> float:
+def take_steps(state: StepState, shard: Shard, order: np.ndarray, noise: Noise) -> float:
     """Learn from some examples, in order, and return the sum of their losses."""
     loops_are_short()
     loss = 0.0
-    for step, example in enumerate(order):
+    for at, example in enumerate(order):
         for i in range(shard.target_offsets[example], shard.target_offsets[example + 1]):
-            machine.target.shares[0, shard.target_classes[i]] += shard.target_shares[i]
+            state.target.shares[0, shard.target_classes[i]] += shard.target_shares[i]
         hidden = _hidden_types(noise, example) if noise.type_dropout else 0
-        used = _forward(machine, shard, example, noise, hidden, machine.scores, 0)
-        own_loss, moves = _differentiate(machine, shard.weights[example])
+        used = _forward(state, shard, example, noise, hidden, state.scores, 0)
+        own_loss, moves = _differentiate(state, shard.weights[example])
         loss += own_loss
-        # Here the processor would otherwise idle, waiting to know whether the step is taken.
-        _expect_examples(machine, shard, order[step:])
+        # Prefetching is free here, while the processor waits for the value of `moves`.
+        _prefetch_examples(state, shard, order[at:])
         if moves:
-            _update_features(machine, machine.rows[:used], 1 / (1 - noise.dropout))
-            _update_bags(machine, shard, example, noise, hidden)
+            _update_features(state, state.rows[:used], 1 / (1 - noise.dropout))
+            _update_bags(state, shard, example, noise, hidden)
     return loss
 
 
@@ -110,7 +110,7 @@ def _hidden_types(noise: Noise, example: int) -> int:
 
 
 @inline
-def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None:
+def _prefetch_examples(state: StepState, shard: Shard, coming: np.ndarray) -> None:
     """Examples come in random order, so fetch ahead: offsets, then entries, then their weights."""
     if len(coming) <= 12:
         return
@@ -124,15 +124,15 @@ def _expect_examples(machine: Machine, shard: Shard, coming: np.ndarray) -> None
     prefetch(shard.word_offsets, shard.bag_offsets[near], 0)
 
     for i in range(shard.feature_offsets[soon], shard.feature_offsets[soon + 1]):
-        _expect_feature(machine.weights, shard.features[i] >> 2)
+        _prefetch_feature(state.weights, shard.features[i] >> 2)
     if len(shard.words):
         first, end = shard.bag_offsets[following], shard.bag_offsets[following + 1]
         for word in shard.words[shard.word_offsets[first] : shard.word_offsets[end]]:
-            embedding.expect_vector(machine.lexicon, word)
+            prefetch_vector(state.embeddings, word)
 
 
 @inline
-def _expect_feature(weights: Weights, row: int) -> None:
+def _prefetch_feature(weights: Weights, row: int) -> None:
     if row >= _CACHED_ROWS:
         prefetch(weights.linear.values, row, 0)
         prefetch(weights.linear.accumulators, row, 0)
@@ -143,7 +143,7 @@ def _expect_feature(weights: Weights, row: int) -> None:
 
 @inline
 def _forward(
-    machine: Machine,
+    state: StepState,
     shard: Shard,
     example: int,
     noise: Noise,
@@ -152,39 +152,39 @@ def _forward(
     at: int,
 ) -> int:
     """Add to `scores[at]`, without the types in `hidden`. Returns how many features it used."""
-    weights, classes, seed = machine.weights, machine.factors.classes, mix(noise.seed, example)
+    weights, classes, seed = state.weights, state.factors.classes, mix(noise.seed, example)
     count, x = 0, 1 / (1 - noise.dropout)
     features = shard.features[shard.feature_offsets[example] : shard.feature_offsets[example + 1]]
     for draw, feature in enumerate(features):
-        machine.rows[count] = feature >> 2
+        state.rows[count] = feature >> 2
         kept = noise.dropout == 0 or chance(seed, draw) >= noise.dropout
         count += kept & (feature & NEEDS & hidden == 0)
-    rows = machine.rows[:count]
+    rows = state.rows[:count]
     if count:
         linear.forward(weights.linear.values, rows, x, scores, at)
-        interaction.forward(weights.interaction.values, rows, x, machine.factors, scores, at)
+        interaction.forward(weights.interaction.values, rows, x, state.factors, scores, at)
 
     for b, bag in enumerate(range(shard.bag_offsets[example], shard.bag_offsets[example + 1])):
         words = shard.words[shard.word_offsets[bag] : shard.word_offsets[bag + 1]]
-        embedding.sum_vectors(machine.lexicon, words, machine.sums, b)
-        _mask(machine.sums, b, noise.masks, mix(seed, b))
+        sum_vectors(state.embeddings, words, state.sums, b)
+        _mask(state.sums, b, noise.masks, mix(seed, b))
         for variant in range(VARIANTS):
             first = shard.slots[bag, variant] * classes
             if first and not variant & hidden:
                 embedding.forward(
-                    weights.embedding.values[first : first + classes], machine.sums, b, scores, at
+                    weights.embedding.values[first : first + classes], state.sums, b, scores, at
                 )
     return count
 
 
 @inline
-def _differentiate(machine: Machine, weight: float) -> tuple[float, bool]:
-    """Turn the scores and the target into `machine.gradient`, and clear them for the next step.
+def _differentiate(state: StepState, weight: float) -> tuple[float, bool]:
+    """Turn the scores and the target into `state.gradient`, and clear them for the next step.
 
     Returns the loss, and whether any label moves. Loss and gradient are times `weight`.
     """
-    scores, target, gradient, ties = machine.scores, machine.target, machine.gradient, machine.ties
-    if machine.hinge:
+    scores, target, gradient, ties = state.scores, state.target, state.gradient, state.ties
+    if state.hinge:
         loss = losses.hinge(scores, target, gradient)
     else:
         loss = losses.softmax(scores, target, gradient)
@@ -195,66 +195,68 @@ def _differentiate(machine: Machine, weight: float) -> tuple[float, bool]:
         store(gradient, 0, column, slope)
         store(scores, 0, column, zero)
         store(target.shares, 0, column, zero)
-    for label in range(machine.factors.classes if ties.strength else 0):
-        machine.mirrored[0, ties.classes[label]] = ties.strength * gradient[0, label]
+    for label in range(state.factors.classes if ties.strength else 0):
+        state.mirrored[0, ties.classes[label]] = ties.strength * gradient[0, label]
     return loss * weight, any_less(splat(NEGLIGIBLE), steepest)
 
 
 @inline
-def _list_moving_labels(machine: Machine) -> int:
+def _list_moving_labels(state: StepState) -> int:
     count = 0
-    for label in range(machine.factors.classes):
-        machine.moving[count] = label
-        count += abs(machine.gradient[0, label]) > NEGLIGIBLE
+    for label in range(state.factors.classes):
+        state.moving[count] = label
+        count += abs(state.gradient[0, label]) > NEGLIGIBLE
     return count
 
 
 @inline
-def _update_features(machine: Machine, rows: np.ndarray, x: float) -> None:
-    linear.update(machine.weights.linear, rows, x, machine.gradient)
-    interaction.update(machine.weights.interaction, rows, x, machine.factors, machine.gradient)
-    if machine.ties.strength:
+def _update_features(state: StepState, rows: np.ndarray, x: float) -> None:
+    linear.update(state.weights.linear, rows, x, state.gradient)
+    interaction.update(state.weights.interaction, rows, x, state.factors, state.gradient)
+    if state.ties.strength:
         count = 0
         for row in rows:
-            rows[count] = machine.ties.features[row]
+            rows[count] = state.ties.features[row]
             count += rows[count] != 0
-        linear.update(machine.weights.linear, rows[:count], x, machine.mirrored)
+        linear.update(state.weights.linear, rows[:count], x, state.mirrored)
 
 
 @inline
-def _update_bags(machine: Machine, shard: Shard, example: int, noise: Noise, hidden: int) -> None:
-    table, classes = machine.weights.embedding, machine.factors.classes
-    tunes = len(machine.lexicon.change_of) > 0
+def _update_bags(state: StepState, shard: Shard, example: int, noise: Noise, hidden: int) -> None:
+    table, classes = state.weights.embedding, state.factors.classes
+    tunes = len(state.embeddings.change_of) > 0
     bags = range(shard.bag_offsets[example], shard.bag_offsets[example + 1])
-    moving = machine.moving[: _list_moving_labels(machine) if len(bags) else 0]
+    moving = state.moving[: _list_moving_labels(state) if len(bags) else 0]
     for b, bag in enumerate(bags):
-        length = embedding.squared_length(machine.sums, b)
+        length = embedding.squared_length(state.sums, b)
         for variant in range(VARIANTS):
             first = shard.slots[bag, variant] * classes
             if first and not variant & hidden:
                 if tunes:
-                    embedding.add_pull(table.values[first:], moving, machine.gradient, machine.pull)
-                mirror = machine.ties.slots[shard.slots[bag, variant]] * classes
+                    embedding.add_vector_gradient(
+                        table.values[first:], moving, state.gradient, state.bag_gradient
+                    )
+                mirror = state.ties.slots[shard.slots[bag, variant]] * classes
                 for label in moving:
-                    slope, opposite = machine.gradient[0, label], machine.ties.classes[label]
-                    embedding.step_row(table, first + label, slope, machine.sums, b, length)
+                    slope, opposite = state.gradient[0, label], state.ties.classes[label]
+                    embedding.step_row(table, first + label, slope, state.sums, b, length)
                     if mirror:
-                        slope = machine.mirrored[0, opposite]
-                        embedding.step_row(table, mirror + opposite, slope, machine.sums, b, length)
+                        slope = state.mirrored[0, opposite]
+                        embedding.step_row(table, mirror + opposite, slope, state.sums, b, length)
         if tunes:
-            _mask(machine.pull, 0, noise.masks, mix(mix(noise.seed, example), b))
-            _tune_words(machine, shard.words[shard.word_offsets[bag] : shard.word_offsets[bag + 1]])
+            _mask(state.bag_gradient, 0, noise.masks, mix(mix(noise.seed, example), b))
+            _tune_words(state, shard.words[shard.word_offsets[bag] : shard.word_offsets[bag + 1]])
 
 
 @inline
-def _tune_words(machine: Machine, words: np.ndarray) -> None:
-    length = embedding.squared_length(machine.pull, 0)
+def _tune_words(state: StepState, words: np.ndarray) -> None:
+    length = embedding.squared_length(state.bag_gradient, 0)
     for word in words:
-        row = machine.lexicon.change_of[word]
+        row = state.embeddings.change_of[word]
         if row:
-            embedding.step_row(machine.weights.tuning, row, 1.0, machine.pull, 0, length)
-    for column in range(0, machine.pull.shape[1], LANES):
-        store(machine.pull, 0, column, splat(0))
+            embedding.step_row(state.weights.tuning, row, 1.0, state.bag_gradient, 0, length)
+    for column in range(0, state.bag_gradient.shape[1], LANES):
+        store(state.bag_gradient, 0, column, splat(0))
 
 
 @inline

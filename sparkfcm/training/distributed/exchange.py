@@ -11,37 +11,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.models.terms.table import Table
+from sparkfcm.models.kernels.adagrad import WeightTable
 from sparkfcm.primitives.array_file import copy_to_disk
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.training.collective import Collective
+from sparkfcm.training.distributed.collective import Collective
 
 MESSAGE_BYTES = 64 * 2**20
 
 
-class Agreed(NamedTuple):
+class Snapshot(NamedTuple):
     """A table as it was after the last exchange."""
 
-    values: np.ndarray
+    values: np.ndarray  # shaped as the table's own
     accumulators: np.ndarray
 
 
-class Part(NamedTuple):
+class MessagePart(NamedTuple):
     """Some rows of a table, and their place in a message."""
 
-    table: Table
-    agreed: Agreed
-    rows: np.ndarray
-    changes: np.ndarray
+    table: WeightTable
+    snapshot: Snapshot
+    rows: np.ndarray  # (rows,)
+    changes: np.ndarray  # (rows, `_width`): a view of the message
 
 
 class Exchange:
-    def __init__(self, tables: Sequence[Table], collective: Collective, scratch: Path) -> None:
+    def __init__(
+        self, tables: Sequence[WeightTable], collective: Collective, scratch: Path
+    ) -> None:
         self._collective = collective
         self._tables = [table for table in tables if len(table.values) and collective.size > 1]
         # Only an exchange touches these, and in order, so they need not stay in memory.
-        self._agreed = [
-            Agreed(**copy_to_disk(scratch, {name: getattr(table, name) for name in Agreed._fields}))
+        self._snapshots = [
+            Snapshot(
+                **copy_to_disk(scratch, {name: getattr(table, name) for name in Snapshot._fields})
+            )
             for table in self._tables
         ]
         floats = sum(len(table.values) * _width(table) for table in self._tables)
@@ -60,16 +64,16 @@ class Exchange:
             for part in parts:
                 _apply_changes(*part)
 
-    def _messages(self, touches: np.ndarray) -> Iterator[list[Part]]:
+    def _messages(self, touches: np.ndarray) -> Iterator[list[MessagePart]]:
         """Tables share a message as far as they fit, since each costs some milliseconds."""
         parts, room = [], self._message
-        for table, agreed in zip(self._tables, self._agreed, strict=True):
+        for table, snapshot in zip(self._tables, self._snapshots, strict=True):
             count, width = len(table.values), _width(table)
             rows, touches = np.flatnonzero(touches[:count]), touches[count:]
             while len(rows):
                 fit = min(len(rows), len(room) // width)
                 parts.append(
-                    Part(table, agreed, rows[:fit], room[: fit * width].reshape(-1, width))
+                    MessagePart(table, snapshot, rows[:fit], room[: fit * width].reshape(-1, width))
                 )
                 rows, room = rows[fit:], room[fit * width :]
                 if len(rows):
@@ -79,29 +83,33 @@ class Exchange:
             yield parts
 
 
-def _width(table: Table) -> int:
+def _width(table: WeightTable) -> int:
     """A row of a message holds the values' change, the accumulators', and |change|²."""
     return int(table.values.shape[1] + table.accumulators.shape[1] + 1)
 
 
 @kernel
-def _take_changes(table: Table, agreed: Agreed, rows: np.ndarray, changes: np.ndarray) -> None:
+def _take_changes(
+    table: WeightTable, snapshot: Snapshot, rows: np.ndarray, changes: np.ndarray
+) -> None:
     width = table.values.shape[1]
     for i, row in enumerate(rows):
         squared = np.float32(0)
         for column in range(width):
-            change = changes[i, column] = table.values[row, column] - agreed.values[row, column]
+            change = changes[i, column] = table.values[row, column] - snapshot.values[row, column]
             squared += change * change
         for column in range(table.accumulators.shape[1]):
             changes[i, width + column] = (
-                table.accumulators[row, column] - agreed.accumulators[row, column]
+                table.accumulators[row, column] - snapshot.accumulators[row, column]
             )
         changes[i, -1] = squared
         table.touched[row] = 0
 
 
 @kernel
-def _apply_changes(table: Table, agreed: Agreed, rows: np.ndarray, changes: np.ndarray) -> None:
+def _apply_changes(
+    table: WeightTable, snapshot: Snapshot, rows: np.ndarray, changes: np.ndarray
+) -> None:
     width = table.values.shape[1]
     for i, row in enumerate(rows):
         # In float64, so that no processor's order of addition changes the float32 result.
@@ -110,8 +118,8 @@ def _apply_changes(table: Table, agreed: Agreed, rows: np.ndarray, changes: np.n
             squared += np.float64(changes[i, column]) ** 2
         scale = np.float32(changes[i, -1] / squared if squared > changes[i, -1] else 1)
         for column in range(width):
-            agreed.values[row, column] += scale * changes[i, column]
-            table.values[row, column] = agreed.values[row, column]
+            snapshot.values[row, column] += scale * changes[i, column]
+            table.values[row, column] = snapshot.values[row, column]
         for column in range(table.accumulators.shape[1]):
-            agreed.accumulators[row, column] += changes[i, width + column]
-            table.accumulators[row, column] = agreed.accumulators[row, column]
+            snapshot.accumulators[row, column] += changes[i, width + column]
+            table.accumulators[row, column] = snapshot.accumulators[row, column]

@@ -14,8 +14,8 @@ import pyarrow as pa
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans
-from sparkfcm.training.collective import Collective
-from sparkfcm.training.shard import Shard, mapped
+from sparkfcm.training.distributed.collective import Collective
+from sparkfcm.training.examples.shard import Shard, mapped
 
 DEV = "dev"
 """The column that is true for the examples of `--dev`."""
@@ -40,8 +40,8 @@ _SCRAMBLER = 0x1E3779B97F4A7C15  # any large odd number
 class Split(NamedTuple):
     """Numbers of a shard's examples."""
 
-    train: np.ndarray
-    dev: np.ndarray
+    train: np.ndarray  # (training examples,)
+    dev: np.ndarray  # (held-out examples,)
     given: bool  # whether the dev examples came from `--dev`
     refit: bool  # whether to train again, on all examples
 

@@ -15,9 +15,9 @@ from sparkfcm.features.gold import MISSING, match_mentions
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.lists import booleans, runs_by
-from sparkfcm.training.collective import Collective
-from sparkfcm.training.split import DEV, marked
-from sparkfcm.training.targets import Balance
+from sparkfcm.training.distributed.collective import Collective
+from sparkfcm.training.examples.split import DEV, marked
+from sparkfcm.training.examples.targets import Balance
 
 
 def relation_examples(

@@ -16,12 +16,15 @@ from sparkfcm.models.probabilities import Calibration
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.array_file import copy_to_disk
 from sparkfcm.primitives.lists import ranges
-from sparkfcm.training.collective import Arrays, Rank
-from sparkfcm.training.learner import Learner
-from sparkfcm.training.shard import Shard
-from sparkfcm.training.split import Split
+from sparkfcm.training.distributed.collective import Arrays, Rank
+from sparkfcm.training.examples.shard import Shard
+from sparkfcm.training.examples.split import Split
+from sparkfcm.training.sgd.learner import Learner
 
 _BEST = "best."
+
+_AFTER_REFIT = 0.95
+"""Scales the sharpness after a refit, which in cross-validation is overconfident by this much."""
 
 
 @dataclass
@@ -55,7 +58,7 @@ class Schedule:
         self._collective, self._supervisor, self._scratch = rank
         counts = np.array([len(split.train), len(split.dev)])
         self._collective.allreduce(counts)
-        self.examples, self.dev_examples = counts.tolist()
+        self._examples, self._dev_examples = counts.tolist()
         self.progress = Progress()
         self.best: Arrays = {}
         self._gold = self._gather_gold()
@@ -79,6 +82,22 @@ class Schedule:
         while self.progress.refit_epoch < self.progress.best_epoch:
             self._refit_epoch(learner)
         return learner.averaged
+
+    def facts(self) -> dict[str, Any]:
+        """After `run`: the manifest's `calibration` and `training`."""
+        progress, refit = self.progress, self._split.refit
+        calibration = Calibration(*progress.calibration)._asdict()
+        if refit:
+            calibration["sharpness"] = round(calibration["sharpness"] * _AFTER_REFIT, 3)
+        training = {
+            "workers": self._collective.size,
+            "examples": self._examples + self._dev_examples * refit,
+            "dev_examples": self._dev_examples,
+            "epochs": progress.best_epoch,
+            "refit": refit,
+            "dev_f1": progress.dev_f1,
+        }
+        return {"calibration": calibration, "training": training}
 
     def _should_stop(self) -> bool:
         recipe, progress = self._recipe, self.progress
@@ -114,7 +133,7 @@ class Schedule:
             return
         progress = self.progress
         state = {"progress": pack_json(asdict(progress)), **learner.state()}
-        if progress.refit_epoch or progress.best_epoch < progress.epoch:  # else it is the average
+        if progress.refit_epoch or progress.best_epoch < progress.epoch:  # else best == average
             state |= {_BEST + name: array for name, array in self.best.items()}
         self._supervisor.save_checkpoint(state)
         self._supervisor.report({**report, "seconds": time.perf_counter() - started})
@@ -138,7 +157,7 @@ class Schedule:
                 "the dev data has no example of a label that the training data has, so it cannot "
                 "tell a good model from a bad one; give dev data that has some, or leave --dev out"
             )
-        return np.repeat(np.arange(self.dev_examples), gather(counts)), classes, shares
+        return np.repeat(np.arange(self._dev_examples), gather(counts)), classes, shares
 
 
 def _merit(fit: Fit) -> float:

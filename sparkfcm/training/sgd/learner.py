@@ -1,30 +1,30 @@
 """One model's weights on one rank, and an epoch of data-parallel SGD on them."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from sparkfcm.features.templates.table import SPARSE
-from sparkfcm.models.conjunction import NEEDS, mirror_images
+from sparkfcm.models.kernels.adagrad import WeightTable
+from sparkfcm.models.kernels.conjunction import NEEDS, mirror_images
+from sparkfcm.models.kernels.interaction import make_factors
+from sparkfcm.models.kernels.losses import make_target
+from sparkfcm.models.kernels.word_vectors import make_embeddings
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.losses import make_target
 from sparkfcm.models.recipe import Recipe
-from sparkfcm.models.scorer import make_lexicon
-from sparkfcm.models.terms.interaction import make_factors
-from sparkfcm.models.terms.table import Table
 from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import aligned_zeros, padded, table_zeros
-from sparkfcm.training.collective import Arrays, Collective
-from sparkfcm.training.encoding import Vocabulary
-from sparkfcm.training.exchange import Exchange
-from sparkfcm.training.shard import Shard
-from sparkfcm.training.shuffling import shuffled_rounds
-from sparkfcm.training.steps import (
+from sparkfcm.training.distributed.collective import Arrays, Collective
+from sparkfcm.training.distributed.exchange import Exchange
+from sparkfcm.training.examples.encoding import Vocabulary
+from sparkfcm.training.examples.shard import Shard
+from sparkfcm.training.sgd.steps import (
     MASK_BITS,
-    Machine,
     Noise,
+    StepState,
     Ties,
     Weights,
     score_examples,
@@ -32,14 +32,16 @@ from sparkfcm.training.steps import (
 )
 from sparkfcm.vectors.table import Vectors
 
+_RUN, _RUNS_IN_WINDOW = 2**10, 2**8
+
 MIN_ROUNDS, MAX_ROUNDS = 8, 32
-"""Exchanges in an epoch: two a rank, within these. The first epoch has twice as many."""
+"""Exchanges per epoch: two for each rank, within these bounds, and twice that in the first."""
 
 MAX_STEPS_PER_ROUND = 2**17
 _FACTOR_SPREAD = 0.02
 
 _TYPED_ACCUMULATOR = 3000.0
-"""A role's conjunctions with types start slowly, so that the role itself learns what they share."""
+"""AdaGrad's starting sum for typed slots. Their low rate lets the untyped slot learn first."""
 
 
 class Learner:
@@ -59,15 +61,15 @@ class Learner:
         self._scratch = scratch
         width, dimensions = padded(len(classes)), vectors.codes.shape[1]
         weights = _initial_weights(recipe, len(classes), vocabulary, dimensions)
-        self._machine = Machine(
+        self._step = StepState(
             weights=weights,
-            lexicon=make_lexicon(vectors, vocabulary.tuned_words, weights.tuning.values),
+            embeddings=make_embeddings(vectors, vocabulary.tuned_words, weights.tuning.values),
             factors=make_factors(recipe.factors, len(classes)),
             hinge=recipe.loss == "hinge",
             ties=_ties(recipe.tying, classes, vocabulary),
             rows=np.zeros(_longest(shard.feature_offsets) + 1, np.int32),
             sums=aligned_zeros(_longest(shard.bag_offsets), dimensions),
-            pull=aligned_zeros(1, dimensions),
+            bag_gradient=aligned_zeros(1, dimensions),
             scores=aligned_zeros(1, width),
             target=make_target(len(classes)),
             gradient=aligned_zeros(1, width),
@@ -91,41 +93,45 @@ class Learner:
         rounds = min(max(2 * collective.size, MIN_ROUNDS), MAX_ROUNDS) * (2 if epoch == 1 else 1)
         rounds = max(rounds, math.ceil(sizes.max() / MAX_STEPS_PER_ROUND))
         for order in shuffled_rounds(examples, rounds, random):
-            loss += take_steps(self._machine, self._shard, order, noise)
+            loss += take_steps(self._step, self._shard, order, noise)
             self._exchange.merge()
         newest = (1 - recipe.averaging) / (1 - recipe.averaging**epoch)
-        for average, table in zip(self.averaged.values(), self._machine.weights, strict=True):
+        for average, table in zip(self.averaged.values(), self._step.weights, strict=True):
             _blend(average.reshape(-1), table.values.reshape(-1), np.float32(newest))
         collective.allreduce(loss)
         return float(loss[0] / sizes.sum())
 
     def score(self, examples: np.ndarray) -> np.ndarray:
         """Score some of this rank's examples with the averaged weights."""
-        machine = self._machine
-        tables = zip(machine.weights, self.averaged.values(), strict=True)
+        step = self._step
+        tables = zip(step.weights, self.averaged.values(), strict=True)
         weights = Weights(*(table._replace(values=average) for table, average in tables))
-        lexicon = machine.lexicon._replace(changes=weights.tuning.values)
-        scores = aligned_zeros(len(examples), machine.scores.shape[1])
+        embeddings = step.embeddings._replace(changes=weights.tuning.values)
+        scores = aligned_zeros(len(examples), step.scores.shape[1])
         quiet = Noise(0, 0.0, 0.0, self._masks(np.random.default_rng(0), 0.0))
         score_examples(
-            machine._replace(weights=weights, lexicon=lexicon), self._shard, examples, quiet, scores
+            step._replace(weights=weights, embeddings=embeddings),
+            self._shard,
+            examples,
+            quiet,
+            scores,
         )
         return scores
 
     def state(self) -> dict[str, np.ndarray]:
         """All that the next epoch depends on. The arrays are live, not copies."""
         state = {f"{name}.average": average for name, average in self.averaged.items()}
-        for name, table in self._machine.weights._asdict().items():
+        for name, table in self._step.weights._asdict().items():
             state |= {f"{name}.values": table.values, f"{name}.accumulators": table.accumulators}
         return state
 
     def restore(self, saved: Arrays) -> None:
         for name, array in self.state().items():
             array[...] = saved[name]
-        self._exchange = Exchange(self._machine.weights, self._collective, self._scratch)
+        self._exchange = Exchange(self._step.weights, self._collective, self._scratch)
 
     def _masks(self, random: np.random.Generator, dropout: float) -> np.ndarray:
-        masks = aligned_zeros(2**MASK_BITS, self._machine.pull.shape[1])
+        masks = aligned_zeros(2**MASK_BITS, self._step.bag_gradient.shape[1])
         masks[:] = (random.random(masks.shape, np.float32) >= dropout) / np.float32(1 - dropout)
         return masks
 
@@ -133,10 +139,10 @@ class Learner:
 def _initial_weights(
     recipe: Recipe, classes: int, vocabulary: Vocabulary, dimensions: int
 ) -> Weights:
-    def table(rows: int, width: int, accumulators: int, rate: float) -> Table:
+    def table(rows: int, width: int, accumulators: int, rate: float) -> WeightTable:
         squares = table_zeros(rows, accumulators)
         squares += 1
-        return Table(
+        return WeightTable(
             table_zeros(rows, width), squares, np.zeros(rows, np.uint8), rate, float(recipe.l2)
         )
 
@@ -179,3 +185,29 @@ def _longest(offsets: np.ndarray) -> int:
 def _blend(average: np.ndarray, values: np.ndarray, share: np.float32) -> None:
     for i in range(len(average)):
         average[i] += share * (values[i] - average[i])
+
+
+def shuffled_rounds(
+    examples: np.ndarray, rounds: int, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Yield each example once, in exactly `rounds` parts of nearly equal size.
+
+    The order is made as it is needed, so that its memory does not grow with the shard.
+    """
+    windows, waiting = _windows(examples, random), np.zeros(0, np.int64)
+    for number in range(rounds):
+        size = len(examples) // rounds + (number < len(examples) % rounds)
+        while len(waiting) < size:
+            waiting = np.append(waiting, next(windows))
+        yield waiting[:size]
+        waiting = waiting[size:]
+
+
+def _windows(examples: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Shuffle runs, then shuffle within windows, so that a shard on disk is read in long pieces."""
+    starts = random.permutation(np.arange(0, len(examples), _RUN))
+    for first in range(0, len(starts), _RUNS_IN_WINDOW):
+        runs = starts[first : first + _RUNS_IN_WINDOW]
+        window = np.concatenate([examples[start : start + _RUN] for start in runs])
+        random.shuffle(window)
+        yield window

@@ -2,25 +2,21 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.evaluation.signals import PROBES, Sightings
+from sparkfcm.evaluation.signals import PROBES
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.lists import booleans
-from sparkfcm.training.collective import Collective
-from sparkfcm.training.split import DEV
-from sparkfcm.training.survey import add_counts
 
 _SAMPLE = 20_000
 _WORDS_KEPT = 200
 
 
-class Spotter:
-    """Looks at a rank's first examples that have a label."""
+class WordLabelCounter:
+    """Counts in the first labelled examples that it is given."""
 
     def __init__(self, recipe: Recipe) -> None:
         self._columns = [
@@ -32,25 +28,20 @@ class Spotter:
         self._room = _SAMPLE
         self._counts: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
 
-    def watch(self, examples: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in examples:
-            if self._room:
-                self._add(batch)
-            yield batch
-
-    def over_all_ranks(self, collective: Collective) -> Sightings:
-        commonest = {
+    def commonest(self) -> dict[str, int]:
+        """Counts that add, by the JSON of [place, label, word]."""
+        return {
             json.dumps([*key, word]): words[word]
             for key, words in self._counts.items()
             for word in sorted(words, key=lambda word: (-words[word], word))[:_WORDS_KEPT]
         }
-        return [(*json.loads(key), n) for key, n in add_counts(commonest, collective).items()]
 
-    def _add(self, batch: pa.RecordBatch) -> None:
+    def add(self, batch: pa.RecordBatch) -> None:
+        if not self._room:
+            return
         names = batch["labels"].flatten().field("label")
         rows = pc.list_parent_indices(batch["labels"]).to_numpy()
-        taken = np.flatnonzero(booleans(names.is_valid()) & ~booleans(batch[DEV])[rows])
-        taken = taken[: self._room]
+        taken = np.flatnonzero(booleans(names.is_valid()))[: self._room]
         self._room -= len(taken)
         for place, column in self._columns:
             lists = batch[column].take(rows[taken])

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sparkfcm.features.columns import Column
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.features.templates.table import WORDS, Template
-from sparkfcm.models.conjunction import NEEDS, VARIANTS, Types, all_variants, conjoin
+from sparkfcm.models.kernels.conjunction import NEEDS, VARIANTS, Types, all_variants, conjoin
 from sparkfcm.models.labels import Classes
 from sparkfcm.primitives.index import SievedIndex, build_index, look_up
 from sparkfcm.primitives.lists import (
@@ -21,37 +21,37 @@ from sparkfcm.primitives.lists import (
     ranges,
     sort_by,
 )
-from sparkfcm.training.shard import Shard
-from sparkfcm.training.split import split_keys
-from sparkfcm.training.targets import encode_targets
+from sparkfcm.training.examples.shard import Shard
+from sparkfcm.training.examples.split import split_keys
+from sparkfcm.training.examples.targets import encode_targets
 from sparkfcm.vectors.table import Vectors
 
 
 class FeatureKeys(NamedTuple):
     """Sparse features, conjoined with types. Some keys may be NO_KEY."""
 
-    owners: np.ndarray
-    keys: np.ndarray
+    owners: np.ndarray  # (features,): each one's example
+    keys: np.ndarray  # (features,)
 
 
 class BagKeys(NamedTuple):
     """Runs of an example's words that share a role."""
 
-    owners: np.ndarray
+    owners: np.ndarray  # (bags,): each one's example
     keys: np.ndarray  # (bags, VARIANTS)
-    sizes: np.ndarray
-    words: np.ndarray  # each bag's in turn, as rows of the vectors
+    sizes: np.ndarray  # (bags,)
+    words: np.ndarray  # (sum of sizes,): rows of the vectors
 
 
 class Vocabulary(NamedTuple):
     """What has weights. Row `i + 1` of a table belongs to key `i`."""
 
-    feature_keys: np.ndarray
-    slot_keys: np.ndarray
-    tuned_words: np.ndarray
+    feature_keys: np.ndarray  # (features,)
+    slot_keys: np.ndarray  # (slots,): the keys of word roles, conjoined with types
+    tuned_words: np.ndarray  # (words,): rows of the vectors
 
 
-class Expander:
+class KeyReader:
     """Reads a batch's feature columns, and conjoins them with its types."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Expander:
         self._templates, self._types, self._vectors = templates, types, vectors
 
     def expand(self, batch: pa.RecordBatch) -> tuple[FeatureKeys, BagKeys]:
-        """Each holds one template's entries after another's."""
+        """The entries come by template, not by example."""
         none, no_keys = np.zeros(0, np.int32), np.zeros((0, VARIANTS), np.int64)
         features, bags = [FeatureKeys(none, no_keys.ravel())], [BagKeys(none, no_keys, none, none)]
         types = self._types_of(batch)
@@ -90,13 +90,13 @@ class Expander:
 class Encoder:
     """Turns batches into blocks of a shard."""
 
-    def __init__(self, expander: Expander, vocabulary: Vocabulary, classes: Classes) -> None:
-        self._expander, self._classes = expander, classes
+    def __init__(self, reader: KeyReader, vocabulary: Vocabulary, classes: Classes) -> None:
+        self._reader, self._classes = reader, classes
         self._features = SievedIndex(vocabulary.feature_keys)
         self._slots = build_index(vocabulary.slot_keys, spare=4)
 
     def encode(self, batch: pa.RecordBatch) -> Shard:
-        features, bags = self._expander.expand(batch)
+        features, bags = self._reader.expand(batch)
         known, rows = self._features.find(features.keys)
         feature_offsets, order = sort_by(gather(features.owners, known), batch.num_rows)
         tagged_rows = gather(rows << 2 | gather(features.keys, known) & NEEDS, order)

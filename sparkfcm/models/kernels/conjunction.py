@@ -1,7 +1,7 @@
 """Conjunction with types: a typed feature f stands for f x {φ, t1, t2, t1 ⊕ t2}.
 
 A model's keys are those conjunctions. The low two bits of a key say which types it needs, and
-the third is the side of its feature.
+the third which mention its feature is about, so that `mirror_images` can swap them.
 """
 
 from typing import NamedTuple
@@ -20,8 +20,8 @@ NO_KEY = 0
 class Types(NamedTuple):
     """The hash of each candidate's two types, or 0 where one is unknown."""
 
-    first: np.ndarray
-    second: np.ndarray
+    first: np.ndarray  # (candidates,)
+    second: np.ndarray  # (candidates,)
 
 
 def conjoin(features: np.ndarray, owners: np.ndarray, types: Types | None) -> np.ndarray:

@@ -21,7 +21,7 @@ class Endpoint(NamedTuple):
     secret: str
 
 
-class Store(Protocol):
+class KeyValueStore(Protocol):
     """What stands behind the server. Its methods are called from many threads."""
 
     def get(self, key: str) -> IO[bytes] | None: ...
@@ -31,7 +31,7 @@ class Store(Protocol):
 
 
 @contextmanager
-def serve(store: Store, host: str) -> Iterator[Endpoint]:
+def serve(store: KeyValueStore, host: str) -> Iterator[Endpoint]:
     """Serve `/SECRET/KEY` on a free port of `host`, under a new secret."""
     with _Server(host, store) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -45,7 +45,7 @@ class _Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 1024  # All ranks call at the same moment.
 
-    def __init__(self, host: str, store: Store) -> None:
+    def __init__(self, host: str, store: KeyValueStore) -> None:
         super().__init__((host, 0), _Handler)
         self.store = store
         self.secret = secrets.token_hex(16)

@@ -11,41 +11,45 @@ import pyarrow.compute as pc
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
+from sparkfcm.evaluation.word_counts import WordLabelCounter
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import RELATIONS, Recipe
-from sparkfcm.primitives.index import KEY, ROW
+from sparkfcm.primitives.index import AHEAD, KEY, ROW, empty_index, expect, find_slot
+from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import padded
 from sparkfcm.primitives.lists import booleans
-from sparkfcm.training.collective import Collective
-from sparkfcm.training.counting import KeyCounter
-from sparkfcm.training.encoding import Expander, Vocabulary
-from sparkfcm.training.split import DEV
-from sparkfcm.training.targets import Balance
+from sparkfcm.training.distributed.collective import Collective
+from sparkfcm.training.examples.encoding import KeyReader, Vocabulary
+from sparkfcm.training.examples.split import DEV
+from sparkfcm.training.examples.targets import Balance
+
+_MAX_KEYS = 2**22 - 1
 
 _ALWAYS_KEPT = 64
-"""So many of the commonest slots get weights, however little data there is."""
+"""This many of the commonest slots get weights, however little data there is."""
 
 MAX_CLASSES = 1_000
 TABLE_BYTES = 48 * 2**20
 """The most that one table of weights may take. The rarest keys go without."""
 
 
-class Survey:
+class ExampleCounts:
     """Counts the examples that will be trained on. Each result is agreed among all ranks."""
 
-    def __init__(self, recipe: Recipe, expander: Expander, collective: Collective) -> None:
-        self._recipe, self._expander, self._collective = recipe, expander, collective
+    def __init__(self, recipe: Recipe, reader: KeyReader, collective: Collective) -> None:
+        self._recipe, self._reader, self._collective = recipe, reader, collective
         self._features, self._slots, self._words = KeyCounter(), KeyCounter(), KeyCounter()
         self._labels: Counter[str] = Counter()
         self._types: Counter[str] = Counter()
         self._sentences = np.zeros(0, np.int64)
-        self.balance = Balance(recipe.kind)
+        self.balance, self._label_words = Balance(recipe.kind), WordLabelCounter(recipe)
 
     def add(self, batch: pa.RecordBatch) -> None:
         self.balance.add(batch["labels"], booleans(batch[DEV]))
         if batch[DEV].true_count:
             batch = batch.filter(pc.invert(batch[DEV]))
-        features, bags = self._expander.expand(batch)
+        self._label_words.add(batch)
+        features, bags = self._reader.expand(batch)
         self._features.add(features.keys)
         self._slots.add(bags.keys.ravel())
         if self._recipe.fine_tune:
@@ -99,6 +103,11 @@ class Survey:
         """How often each given type was an argument."""
         return add_counts(self._types, self._collective)
 
+    def label_words(self) -> list[tuple[Any, ...]]:
+        """What `evaluation.signals.find_signals` takes."""
+        counts = add_counts(self._label_words.commonest(), self._collective)
+        return [(*json.loads(key), count) for key, count in counts.items()]
+
     def sentences(self) -> np.ndarray:
         """The lowest of the sentences' hashes: all of a small corpus, a sample of a large one."""
         return _lowest(self._collective.allgather(self._sentences))
@@ -115,3 +124,56 @@ def add_counts(counts: Mapping[str, int], collective: Collective) -> dict[str, i
 def _lowest(keys: np.ndarray) -> np.ndarray:
     keys = np.sort(keys)
     return keys[np.diff(keys, prepend=keys[:1] - 1) != 0][:SENTENCE_SAMPLE]
+
+
+class KeyCounter:
+    """Exact up to four million distinct keys. Past that the rarer half is forgotten.
+
+    Zero is not counted: it is NO_KEY, and the row of an unknown word.
+    """
+
+    def __init__(self) -> None:
+        self._index, self._size = empty_index(2**15), 0
+
+    def add(self, keys: np.ndarray, counts: np.ndarray | None = None) -> None:
+        counts = np.ones(len(keys), np.int64) if counts is None else counts
+        while len(keys):
+            done, self._size = _count(self._index, self._size, keys, counts)
+            keys, counts = keys[done:], counts[done:]
+            if len(keys):
+                self._make_room()
+
+    def commonest(self, limit: int) -> np.ndarray:
+        """Return at most `limit` (key, count) rows, the commonest first."""
+        entries = self._index[self._index[:, ROW] > 0]
+        entries = entries[np.argsort(entries[:, KEY])]
+        return entries[np.argsort(-entries[:, ROW], kind="stable")[:limit]]
+
+    def over_all_ranks(self, collective: Collective, limit: int) -> np.ndarray:
+        """`commonest`, for the sum of every rank's counts."""
+        if collective.size == 1:
+            return self.commonest(limit)
+        share = min(limit, _MAX_KEYS // collective.size * 2)
+        summed = KeyCounter()
+        summed.add(*np.ascontiguousarray(collective.allgather(self.commonest(share)).T))
+        return summed.commonest(limit)
+
+    def _make_room(self) -> None:
+        full = self._size > _MAX_KEYS
+        kept = self.commonest(_MAX_KEYS // 2) if full else self._index[self._index[:, ROW] > 0]
+        self._index, self._size = empty_index(min(4 * len(kept) - 1, _MAX_KEYS)), 0
+        self.add(*np.ascontiguousarray(kept.T))
+
+
+@kernel
+def _count(index: np.ndarray, size: int, keys: np.ndarray, counts: np.ndarray) -> tuple[int, int]:
+    """Stops when the table is half full. Returns how many keys were done, and the new size."""
+    for i in range(len(keys)):
+        if 2 * size >= len(index):
+            return i, size
+        expect(index, keys[min(i + AHEAD, len(keys) - 1)])
+        slot = find_slot(index, keys[i])
+        size += (index[slot, ROW] == 0) & (keys[i] != 0)
+        index[slot, KEY] = keys[i]
+        index[slot, ROW] += counts[i] * (keys[i] != 0)
+    return len(keys), size

@@ -1,6 +1,6 @@
 import numpy as np
 
-from sparkfcm.training.counting import KeyCounter
+from sparkfcm.training.examples.counts import KeyCounter
 
 
 def test_counts_stay_exact_as_the_table_grows_and_leave_zero_out():

@@ -9,7 +9,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.models.labels import NOTHING, Classes
 from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import booleans, lengths_of, offsets_of, owners_of, sort_by
-from sparkfcm.training.collective import Collective
+from sparkfcm.training.distributed.collective import Collective
 
 MIN_NEGATIVE_SHARE = 0.05
 """With fewer negatives, a model that accepts everything scores an F1 of over 0.97."""

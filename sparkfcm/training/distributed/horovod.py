@@ -1,19 +1,22 @@
 """The collective of several workers: Horovod over Gloo, on NumPy arrays without a copy."""
 
 import importlib
+import ipaddress
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
+from io import BytesIO
 from typing import Any
 
 import numpy as np
+import psutil
 
+from sparkfcm.errors import SparkfcmError
 from sparkfcm.installed import horovod_unusable, require_horovod
-from sparkfcm.training.private_server import Endpoint
-from sparkfcm.training.rendezvous import gloo_settings, host_rendezvous, interface_of
+from sparkfcm.training.distributed.private_server import Endpoint, serve
 
 # Horovod's own threads talk all the time, so only a stopped process or network is this silent.
 _SILENCE_SECONDS = 120
@@ -127,3 +130,45 @@ def _rank_settings(rank: int, size: int) -> dict[str, str]:
         "STALL_SHUTDOWN_TIME_SECONDS": _STALL_SECONDS,
     }
     return {f"HOROVOD_{name}": str(value) for name, value in settings.items()}
+
+
+class _Addresses:
+    def __init__(self) -> None:
+        self._values: dict[str, bytes] = {}
+
+    def get(self, key: str) -> BytesIO | None:
+        return BytesIO(self._values[key]) if key in self._values else None
+
+    def put(self, key: str, blocks: Iterator[bytes]) -> None:
+        self._values[key] = b"".join(blocks)
+
+
+def host_rendezvous(address: str) -> AbstractContextManager[Endpoint]:
+    """Serve the store in which Gloo's ranks learn each other's addresses.
+
+    Horovod's own listens on every interface and trusts anyone, so rank 0 hosts this one.
+    """
+    return serve(_Addresses(), address)
+
+
+def gloo_settings(rendezvous: Endpoint, interface: str) -> dict[str, str]:
+    """The environment variables that lead Gloo to `rendezvous`."""
+    host, port, secret = rendezvous
+    return {
+        # Gloo asks for http://ADDR:PORT/scope/key, so this ADDR puts the secret in every path.
+        "HOROVOD_GLOO_RENDEZVOUS_ADDR": f"{host}:{port}/{secret}/gloo",
+        "HOROVOD_GLOO_RENDEZVOUS_PORT": "0",
+        "HOROVOD_GLOO_IFACE": interface,
+    }
+
+
+def interface_of(address: str) -> str:
+    """Name the network interface with this IP address. A wrong name makes Gloo abort."""
+    wanted = "127.0.0.1" if ipaddress.ip_address(address).is_loopback else address
+    for name, entries in psutil.net_if_addrs().items():
+        if any(entry.address == wanted for entry in entries):
+            return str(name)
+    raise SparkfcmError(
+        f"an executor goes by the address {address}, which none of its network interfaces has; "
+        "set SPARK_LOCAL_IP on that machine to an address of its own that the others can reach"
+    )

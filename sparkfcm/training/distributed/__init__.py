@@ -1,0 +1,1 @@
+"""How the ranks of one training find each other and merge what they learn."""

@@ -1,0 +1,1 @@
+"""Learning the weights: the schedule of epochs, one epoch, and one step."""
