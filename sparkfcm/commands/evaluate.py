@@ -3,6 +3,7 @@
 examples:
   sparkfcm evaluate models/relations docs/test --report report.html
   sparkfcm evaluate models/relations docs/test --entities models/entities --json
+  sparkfcm evaluate models/relations docs/test --min-probability 0.8 --allow works_for=PERSON,ORG
 """
 
 import argparse
@@ -11,7 +12,7 @@ import logging
 from pathlib import PurePath
 from typing import Any
 
-from sparkfcm.commands.console.fit import add_fit_options, fit_controls
+from sparkfcm.commands.console.controls import add_controls, controls_of
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
 from sparkfcm.commands.console.table import print_table
 
@@ -25,22 +26,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--entities", metavar="MODEL", help="also score end to end, on the mentions that this finds"
     )
+    add("--mentions", choices=["ner"], help="also score end to end, on the NER spans")
     add("--json", action="store_true", help="print the scores as JSON")
     add("--report", metavar="FILE.html", help="also write a page of charts and the worst errors")
     add_batch_option(parser)
-    add_fit_options(parser)
+    add_controls(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.evaluator import FOUND, GIVEN
     from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
     from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
-    from sparkfcm.extraction.controls import Controls
     from sparkfcm.models.recipe import ENTITIES
     from sparkfcm.spark.stages.evaluate import evaluate_frame
     from sparkfcm.spark.stages.report import check_report_output, publish_report
     from sparkfcm.spark.stages.shipping import open_model
 
+    controls = controls_of(args)
     store = open_documents(args.documents, args.batch)
     model = open_model(store.spark, args.model)
     entities = optional_model(args.entities, ENTITIES)
@@ -51,12 +53,12 @@ def run(args: argparse.Namespace) -> None:
         store.read(),
         model,
         entities,
-        Controls(**fit_controls(args)),
+        controls,
         keep=MISTAKES_SHOWN if args.report else 0,
         expected=store.count("documents") - unlabelled,
     )
     scores = {
-        name: summarize(counts[name], model.calibration.threshold)
+        name: summarize(counts[name], controls.threshold(model))
         for name in (GIVEN, FOUND)
         if name in counts
     }
@@ -99,4 +101,6 @@ def _print_scores(summary: dict[str, Any]) -> None:
         causes = ", ".join(f"{n:,} {cause}" for cause, n in summary["unreachable"].items() if n)
         print(f"Counted as misses, as no candidate could reach them: {causes}.")
         print(f"Reachable: {summary['reachable_share']:.1%}.")
-    print(f"Expected calibration error: {summary['calibration_error']:.3f}.")
+    print(f"Rows: {summary['micro']['output']:,}, at the threshold {summary['threshold']:g}.")
+    if summary["micro"]["output"]:
+        print(f"Their expected calibration error: {summary['row_calibration_error']:.3f}.")

@@ -18,11 +18,12 @@ Counts = Counter[tuple[Any, ...]]
 
 DECISION, domain, gold label, output label, whether it is right (None stands for no label)
 CURVE, best label, bin, whether it is right: whatever the threshold
+ROW, bin, whether it is right: only what is output
 CONFIDENCE, bin, whether the likeliest class is right: NOTHING included
 NOTE, name
 """
 
-DECISION, CURVE, CONFIDENCE, NOTE = "decision", "curve", "confidence", "note"
+DECISION, CURVE, ROW, CONFIDENCE, NOTE = "decision", "curve", "row", "confidence", "note"
 
 
 class Candidates(NamedTuple):
@@ -31,7 +32,8 @@ class Candidates(NamedTuple):
     keys: np.ndarray
     domains: pa.Array
     guesses: Guesses
-    output: np.ndarray  # whether the best label passed the threshold
+    output: np.ndarray  # whether the best label is written as a row
+    eligible: np.ndarray | slice = slice(None)  # those that only a threshold could hold back
 
 
 class Gold(NamedTuple):
@@ -57,11 +59,16 @@ class Judged(NamedTuple):
 
 
 def distinct_gold(keys: np.ndarray, labels: pa.StructArray, classes: Classes) -> np.ndarray:
-    """The rows that are left without the "no relation" labels and the repeats."""
-    numbers = classes.number(labels)
+    """The rows that are left without the "no relation" labels and the repeats.
+
+    A candidate with over half of its weight on "no relation" keeps none of its labels.
+    """
+    numbers, weights = classes.number(labels), labels.field("weight").to_numpy()
+    _, owner = np.unique(keys, return_inverse=True)
+    support = np.bincount(owner, np.where(numbers == NOTHING, -weights, weights))
     names = labels.field("label").dictionary_encode().indices.fill_null(0).to_numpy()
     _, kept = np.unique(np.column_stack([keys, numbers, names]), axis=0, return_index=True)
-    return kept[numbers[kept] != NOTHING]
+    return kept[(numbers[kept] != NOTHING) & (support[owner[kept]] >= 0)]
 
 
 def judge(candidates: Candidates, gold: Gold) -> Judged:
@@ -77,7 +84,6 @@ def judge(candidates: Candidates, gold: Gold) -> Judged:
 
 def count_outcomes(candidates: Candidates, gold: Gold, judged: Judged, classes: Classes) -> Counts:
     guesses, (right, answers) = candidates.guesses, judged
-    best = pa.array(classes.names).take(guesses.label)
     true = gold.names.take(pa.array(answers, mask=answers < 0))
     output = pa.array(classes.names).take(guesses.label * candidates.output)
     counts = _count(DECISION, candidates.domains, true, output, right & candidates.output)
@@ -88,7 +94,10 @@ def count_outcomes(candidates: Candidates, gold: Gold, judged: Judged, classes: 
     counts[NOTE, "second labels"] = int(np.isin(gold.keys[missed], candidates.keys).sum())
     counts[NOTE, "candidates"] = len(right)
 
-    counts += _count(CURVE, best, _bin(guesses.probability), right)
+    bins, eligible = _bin(guesses.probability), candidates.eligible
+    best = pa.array(classes.names).take(guesses.label[eligible])
+    counts += _count(CURVE, best, bins[eligible], right[eligible])
+    counts += _count(ROW, bins[candidates.output], right[candidates.output])
     is_label = guesses.probability > guesses.nothing
     confidence = _bin(np.maximum(guesses.probability, guesses.nothing))
     return counts + _count(CONFIDENCE, confidence, np.where(is_label, right, answers < 0))

@@ -7,23 +7,22 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Corpus, columns_for
+from sparkfcm.annotation import migration
+from sparkfcm.documents.corpus import Corpus
 from sparkfcm.documents.validation import accept
-from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.errors import UsageError
+from sparkfcm.evaluation.comparison import compare_entities, compare_relations
 from sparkfcm.evaluation.counts import NOTE, Counts
-from sparkfcm.evaluation.mistakes import Mistake, Trial, find_mistakes, most_confident
-from sparkfcm.evaluation.trials import try_entities, try_relations
+from sparkfcm.evaluation.mistakes import Comparison, Mistake, find_mistakes, most_confident
+from sparkfcm.extraction import guards
 from sparkfcm.extraction.controls import Controls
-from sparkfcm.extraction.extractor import Extractor
-from sparkfcm.extraction.linker import Linker
-from sparkfcm.extraction.mentions import gather_mentions
+from sparkfcm.extraction.extractor import Extractor, crowded_documents
+from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.extraction.tagger import Tagger
-from sparkfcm.features import mention_types
-from sparkfcm.features.examples import pairable
-from sparkfcm.features.gold import LABEL_COLUMNS, typed
+from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS, label_column
+from sparkfcm.models.recipe import RELATIONS, label_column
 
 GIVEN, FOUND = "given mentions", "found mentions"
 """The settings: with the gold mentions, and with them hidden."""
@@ -31,18 +30,22 @@ GIVEN, FOUND = "given mentions", "found mentions"
 SENTENCE_SAMPLE = 100_000
 """A model remembers this many of its training sentences: those with the lowest hashes."""
 
-Setting = tuple[str, Counts, Trial]
+Setting = tuple[str, Counts, Comparison]
 
 _LOWEST_FOUND = 0.01
 _SHORTEST_COMPARED = 6
 
 
 class Evaluator:
-    """`model` is of either kind. With a relation model, `entities` adds the end-to-end setting.
+    """Counts the rows that an `Extractor` gives for labelled documents, with their labels hidden.
 
-    Of `controls`, only `type_map` applies. As it counts, it keeps in `mistakes`, by setting, the
-    `keep` most confident wrong outputs and as many misses.
+    `model` is of either kind. With a relation model, `entities` adds the end-to-end setting.
+    As it counts, it keeps in `mistakes`, by setting, the `keep` most confident wrong outputs and as
+    many misses. The `type_counts` of several evaluators add, for `check_types`.
     """
+
+    columns = (*migration.COLUMNS, "domain")
+    """The columns of the documents table that `count` reads."""
 
     def __init__(
         self,
@@ -52,70 +55,82 @@ class Evaluator:
         *,
         keep: int = 0,
     ) -> None:
-        self.model, self._keep = model, keep
+        self.model, self._controls, self._keep = model, controls or Controls(), keep
+        self.label_column = label_column(model.recipe.kind)
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
-        if model.recipe.kind == ENTITIES and entities is not None:
+        self.type_counts: Counter[str] = Counter()
+        # Only listed pairs count where only those were labelled, so `count` makes that check.
+        controls = replace(self._controls, all_pairs=True)
+        if model.recipe.kind == RELATIONS:
+            self._extractor = Extractor(model, entities, controls)
+            self._known_types = self._extractor.known_types
+            return
+        if entities is not None:
             raise UsageError("--entities goes with a relation model, and this is an entity model")
-        if model.recipe.types == mention_types.ENTITIES and entities is None:
-            raise SparkfcmError("this model takes its types from an entity model: pass --entities")
-        relations, tagging = (model, entities) if model.recipe.kind == RELATIONS else (None, model)
-        self._extractor = Extractor(relations, tagging, controls)
-
-    @property
-    def label_column(self) -> str:
-        return label_column(self.model.recipe.kind)
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns of the documents table that `count` reads."""
-        extractor = self._extractor
-        columns = columns_for(extractor.layers, offsets=extractor.tagger is not None)
-        if extractor.linker:
-            return [*columns, *LABEL_COLUMNS]
-        return [*columns, "domain", "tags"] if self.model.recipe.unseen else [*columns, "domain"]
+        if replace(controls, type_map=(), all_pairs=False, any_parse=False) != Controls():
+            raise UsageError(
+                "--mentions, --min-probability, --allow and the distance limits go with a relation "
+                "model, and this is an entity model"
+            )
+        self._extractor = Extractor(None, model, controls)
+        self._known_types = frozenset(model.classes.labels)
 
     def count(self, batches: Iterable[pa.RecordBatch]) -> dict[str, Counts]:
         """Count the outcomes on the labelled documents, by setting."""
         totals: dict[str, Counts] = defaultdict(Counter)
         for batch in batches:
-            labelled = batch.filter(batch[self.label_column].is_valid())
-            if labelled.num_rows:
-                corpus = accept(labelled, self._extractor.layers)
-                for setting, counts, trial in self._try(corpus):
-                    totals[setting].update(counts + self._count_familiar(corpus))
-                    if self._keep:
-                        new = find_mistakes(corpus, trial, self.model.classes, self._keep)
-                        known = [*self.mistakes[setting], *new]
-                        self.mistakes[setting] = most_confident(known, self._keep)
+            labelled = migration.upgrade(batch.filter(batch[self.label_column].is_valid()))
+            if not labelled.num_rows:
+                continue
+            self._extractor.check(labelled)
+            corpus = accept(labelled, self._extractor.layers)
+            for setting, counts, comparison in self._compare(corpus):
+                totals[setting].update(counts + self._count_familiar(corpus))
+                if self._keep:
+                    new = find_mistakes(corpus, comparison, self.model.classes, self._keep)
+                    known = [*self.mistakes[setting], *new]
+                    self.mistakes[setting] = most_confident(known, self._keep)
         return totals
 
-    def _try(self, corpus: Corpus) -> Iterator[Setting]:
-        if self._extractor.linker:
-            return self._try_relations(corpus, self._extractor.linker)
-        assert self._extractor.tagger is not None
-        return self._try_entities(corpus, self._extractor.tagger)
+    def check_types(self) -> None:
+        """Raise if too many of the given mentions had a type that the model never saw."""
+        guards.check_types(self.type_counts, self._known_types)
 
-    def _try_relations(self, corpus: Corpus, linker: Linker) -> Iterator[Setting]:
-        extractor, tagger = self._extractor, self._extractor.tagger
-        given = extractor.arguments(gather_mentions(corpus, tagger))
-        yield GIVEN, *try_relations(corpus, linker, given)
-        if tagger:
-            found, _ = tagger.find(corpus, np.ones(len(corpus), np.bool_))
-            found = pairable(replace(found, types=extractor.controls.rename(found.types)))
-            yield FOUND, *try_relations(corpus, linker, found)
+    def _compare(self, corpus: Corpus) -> Iterator[Setting]:
+        if self._extractor.predictor:
+            return self._compare_relations(corpus, self._extractor.predictor)
+        assert self._extractor.detector is not None
+        return self._compare_entities(corpus, self._extractor.detector)
 
-    def _try_entities(self, corpus: Corpus, tagger: Tagger) -> Iterator[Setting]:
-        model, given = self.model, corpus.given_mentions
+    def _compare_relations(self, corpus: Corpus, predictor: RelationPredictor) -> Iterator[Setting]:
+        extractor, given = self._extractor, corpus.batch.drop_columns("relations")
+        unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
+        guards.check_pairs(unlisted, self.model, self._controls, finding=False)
+        predictions = extractor.predict(given, self.type_counts, partial=True)
+        yield GIVEN, *compare_relations(corpus, predictions, predictor)
+        if extractor.finds_mentions:
+            unknown = pa.nulls(len(given), given["mentions"].type)
+            hidden = given.drop_columns("mentions").append_column("mentions", unknown)
+            predictions = extractor.predict(hidden, Counter(), partial=True)
+            yield FOUND, *compare_relations(corpus, predictions, predictor)
+
+    def _compare_entities(self, corpus: Corpus, detector: Tagger) -> Iterator[Setting]:
+        model, given, rename = self.model, corpus.given_mentions, self._controls.rename
+        self.type_counts.update(guards.count_types(rename(given.types), self._known_types))
         if model.recipe.unseen:
             given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])
-        given = typed(replace(given, types=self._extractor.controls.rename(given.types)))
-        distinct = given.take(np.unique(given.spans.keys(), return_index=True)[1])
-        classified = tagger.classify(corpus, distinct.spans)
-        yield GIVEN, *try_entities(corpus, tagger, given, distinct, *classified)
+        given = typed(replace(given, types=rename(given.types)))
+        distinct = given.take(np.unique(mention_keys(corpus, given), return_index=True)[1])
+        classified = detector.classify(corpus, distinct.spans)
+        yield GIVEN, *compare_entities(corpus, detector, given, distinct, *classified)
         if not model.manifest["listed_candidates"]:
-            found, guesses = tagger.find(corpus, np.ones(len(corpus), np.bool_), _LOWEST_FOUND)
+            # The curves need spans below the threshold too. Those displace none above it.
+            floor = min(_LOWEST_FOUND, model.calibration.threshold)
+            found, guesses = detector.find(corpus, np.ones(len(corpus), np.bool_), floor)
             output = 1 - guesses.nothing >= model.calibration.threshold
-            yield FOUND, *try_entities(corpus, tagger, given, found, guesses, output)
+            crowded = crowded_documents(corpus, found.take(np.flatnonzero(output)))
+            output &= ~crowded[corpus.document_of(found)]
+            yield FOUND, *compare_entities(corpus, detector, given, found, guesses, output)
 
     def _count_familiar(self, corpus: Corpus) -> Counts:
         """Short sentences recur by chance, so they say nothing about a leak."""

@@ -6,13 +6,20 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from sparkfcm.evaluation.counts import BINS, CONFIDENCE, CURVE, DECISION, NOTE, Counts
+from sparkfcm.evaluation.counts import BINS, CONFIDENCE, CURVE, DECISION, NOTE, ROW, Counts
 
 LEAK_SHARE = 0.02
 """Scores earn a warning if the model was trained on more of the sentences than this."""
 
 CALIBRATION_BINS = 10
-UNREACHABLE = ("missing a mention", "across sentences", "beyond a limit", "second labels")
+UNREACHABLE = (
+    "missing a mention",
+    "across sentences",
+    "across list items",
+    "self-relations",
+    "beyond a limit",
+    "second labels",
+)
 
 
 @dataclass
@@ -110,17 +117,17 @@ def summarize(counts: Counts, threshold: float) -> dict[str, Any]:
     out_of_reach = sum(unreachable.values()) - notes["second labels"]
     domains = sorted({domain for domain, *_ in decisions if domain is not None})
     in_domain = {d: label_scores(row for row in decisions if row[0] == d).values() for d in domains}
-    rows = (row[1:] for row in entries(counts, CURVE) if row[1] >= threshold * BINS)
     return {
         "micro": total.describe(),
         "macro": macro(scores.values()),
         "labels": {label: score.describe() for label, score in scores.items()},
         "domains": {domain: micro(scores).describe() for domain, scores in in_domain.items()},
+        "threshold": threshold,
         "candidates": notes["candidates"],
         "unreachable": unreachable,
         "reachable_share": 1 - out_of_reach / max(total.gold, 1),
         "calibration_error": calibration_error(entries(counts, CONFIDENCE)),
-        "row_calibration_error": calibration_error(rows),
+        "row_calibration_error": calibration_error(entries(counts, ROW)),
         "sentences": notes["sentences"],
         "trained_on_share": notes["trained on"] / max(notes["comparable"], 1),
     }

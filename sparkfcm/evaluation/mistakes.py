@@ -7,9 +7,8 @@ import numpy as np
 
 from sparkfcm.documents.corpus import Corpus, Spans
 from sparkfcm.evaluation.counts import Candidates, Gold, judge
+from sparkfcm.extraction.relation_scorer import Scores
 from sparkfcm.models.labels import UNSEEN, Classes
-from sparkfcm.models.scorer import Scored
-from sparkfcm.models.shares import word_shares
 
 _LONGEST_WHOLE, _CONTEXT, _LONGEST_TEXT = 120, 20, 80
 
@@ -32,11 +31,11 @@ class Mistake(NamedTuple):
     words: list[Word]
 
 
-Block = tuple[np.ndarray, Sequence[Spans], Scored]
+Block = tuple[np.ndarray, Sequence[Spans], Scores]
 """Some candidates' keys, their one or two mentions in text order, and their scores."""
 
 
-class Trial(NamedTuple):
+class Comparison(NamedTuple):
     """One setting's decisions on a corpus. `rescore` yields at least the keys that it is given."""
 
     candidates: Candidates
@@ -51,16 +50,18 @@ def most_confident(mistakes: Iterable[Mistake], count: int) -> list[Mistake]:
     return wrong[:count] + [mistake for mistake in ranked if mistake.output is None][:count]
 
 
-def find_mistakes(corpus: Corpus, trial: Trial, classes: Classes, count: int) -> Iterator[Mistake]:
+def find_mistakes(
+    corpus: Corpus, comparison: Comparison, classes: Classes, count: int
+) -> Iterator[Mistake]:
     """Explain up to `count` errors of each sort. Only those are scored a second time."""
-    candidates, gold, rescore = trial
+    candidates, gold, rescore = comparison
     guesses, output = candidates.guesses, candidates.output
     right, answers = judge(candidates, gold)
     confidence = np.where(output, guesses.probability, guesses.nothing)
     sorts = np.flatnonzero(output & ~right), np.flatnonzero(~output & (answers >= 0))
     worst = np.concatenate([s[np.argsort(-confidence[s], kind="stable")[:count]] for s in sorts])
     wanted = dict(zip(candidates.keys[worst].tolist(), worst, strict=True))
-    for keys, mentions, scored in rescore(candidates.keys[worst]) if wanted else ():
+    for keys, mentions, scores in rescore(candidates.keys[worst]) if wanted else ():
         for row in np.flatnonzero(np.isin(keys, candidates.keys[worst])).tolist():
             c = wanted[keys[row]]
             # A miss is explained by what its gold label lacked, if the model has that label.
@@ -69,8 +70,8 @@ def find_mistakes(corpus: Corpus, trial: Trial, classes: Classes, count: int) ->
             ends = [Spans._make(field[row] for field in spans) for spans in mentions]
             if classes.reversed[label]:
                 ends.reverse()
-            words = _words(corpus, ends, scored, row, label)
-            margin = float(scored.margins[row, label - 1])
+            words = _words(corpus, ends, scores, row, label)
+            margin = float(scores.margins(np.array([row]))[0, label])
             yield Mistake(
                 float(confidence[c]),
                 corpus.batch["doc_id"][corpus.words.document[ends[0].head]].as_py(),
@@ -82,12 +83,12 @@ def find_mistakes(corpus: Corpus, trial: Trial, classes: Classes, count: int) ->
             )
 
 
-def _words(corpus: Corpus, ends: list[Spans], scored: Scored, row: int, label: int) -> list[Word]:
+def _words(corpus: Corpus, ends: list[Spans], scores: Scores, row: int, label: int) -> list[Word]:
     """In a very long sentence, each run of words far from the mentions becomes an ellipsis."""
-    start, end = int(ends[0].sentence_start), int(ends[0].sentence_end)
+    start, end = min(int(e.sentence_start) for e in ends), max(int(e.sentence_end) for e in ends)
     tokens, mention = np.arange(start, end), np.zeros(end - start, np.int64)
     labels, origins = np.array([[label], [-start]], np.int32)
-    shares = word_shares(scored, np.array([row]), labels, origins, len(tokens))
+    shares = scores.attributions(np.array([row]), labels, origins, len(tokens))
     shown = np.full(len(tokens), len(tokens) <= _LONGEST_WHOLE)
     # The longer mention first, so that one nested in it still shows.
     for number, span in sorted(enumerate(ends, 1), key=lambda item: item[1].start - item[1].end):

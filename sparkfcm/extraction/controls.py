@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.errors import UsageError
+from sparkfcm.models.model import Model
 
 ANY_TYPE = "*"
 
@@ -35,6 +36,10 @@ class Controls:
             for key, value in rules:
                 if value != last[key]:
                     raise UsageError(f"{key!r} is given both {value!r} and {last[key]!r}; keep one")
+
+    def threshold(self, model: Model) -> float:
+        """The lowest probability of a model's rows, but for those in `label_probabilities`."""
+        return model.calibration.threshold if self.min_probability is None else self.min_probability
 
     def rename(self, types: pa.Array) -> pa.Array:
         """Apply `type_map`."""

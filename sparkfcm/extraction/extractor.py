@@ -1,8 +1,12 @@
-"""Documents in, rows out: the whole of extraction, with no engine."""
+"""The one pipeline: documents, mentions, pairs, scores, decisions. It needs no engine.
+
+Rows, explanations and `evaluate`'s scores are all made from what `Extractor.predict` returns.
+"""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,16 +16,27 @@ from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
 from sparkfcm.extraction import guards
 from sparkfcm.extraction.controls import Controls
-from sparkfcm.extraction.linker import Linker
 from sparkfcm.extraction.mentions import Entities, gather_mentions
+from sparkfcm.extraction.relation_scorer import RelationScorer
+from sparkfcm.extraction.relations import PairPredictions, RelationPredictor
 from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
-from sparkfcm.extraction.selection import Selector
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
 from sparkfcm.models.model import Model
 
 TableRows = tuple[str, pa.RecordBatch]
+
+
+class Predictions(NamedTuple):
+    """What the models make of a batch of documents."""
+
+    corpus: Corpus  # the sound documents
+    crowded: np.ndarray  # for each of those, whether it is rejected for its many mentions
+    rejected: list[tuple[pa.RecordBatch, str]]  # with the reason
+    entities: Entities
+    arguments: Mentions  # those that form pairs, with the types that the relation model expects
+    relations: Iterator[PairPredictions]  # scored as it is read, a bounded block at a time
 
 
 class Extractor:
@@ -32,75 +47,88 @@ class Extractor:
     ) -> None:
         self.controls = controls or Controls()
         guards.check_models(relations, entities, self.controls)
-        self.linker = Linker(relations) if relations else None
-        self.tagger = Tagger(entities) if entities else None
+        self.relation_model, self.entity_model = relations, entities
         self.layers = layers_needed(relations, entities, self.controls)
-        self._models = [model for model in (relations, entities) if model]
-        self._known_types = guards.known_types(relations)
+        self.known_types = guards.known_types(relations)
+        self.detector = Tagger(entities) if entities else None
+        self.finds_mentions = entities is not None or self.controls.mentions_from_ner
+        self.predictor: RelationPredictor | None = None
+        self._scorers = [self.detector.scorer] if self.detector else []
+        if relations:
+            scorer = RelationScorer(relations)
+            self.predictor = RelationPredictor(relations, scorer, self.controls)
+            self._scorers.insert(0, scorer.scorer)
 
-    def extract(
+    def predict(
         self, documents: pa.RecordBatch, counts: Counter[str], *, partial: bool = False
-    ) -> Iterator[TableRows]:
-        """Yield (table, rows), and add to `counts` what was read. Raise on a mismatch.
+    ) -> Predictions:
+        """Run the pipeline, and add to `counts` what it read. Raise on a mismatch.
 
         The share of unseen types is judged on all that `counts` holds so far. With `partial`, the
         caller will add up several parts and give their counts to `guards.check_types` instead.
         """
-        linker, tagger, controls = self.linker, self.tagger, self.controls
-        guards.check_annotation(documents, self._models, self.layers, controls)
-        finding = tagger is not None or controls.mentions_from_ner
-        guards.check_pairs(documents, linker.model if linker else None, controls, finding=finding)
-        corpus, entities = yield from self._accept(documents)
-        arguments = self.arguments(entities)
-        counts.update(self._count_words(corpus))
-        counts.update(guards.count_types(arguments.types, self._known_types))
+        self.check(documents)
+        corpus, rejected = sift(documents, self.layers)
+        entities = gather_mentions(corpus, self.detector, from_ner=self.controls.mentions_from_ner)
+        crowded, accepted = crowded_documents(corpus, entities.mentions), corpus
+        if crowded.any():
+            reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"
+            rejected.append((corpus.batch.filter(crowded), reason))
+            accepted = Corpus(corpus.batch.filter(~crowded), self.layers)
+            kept = np.flatnonzero(~crowded[corpus.document_of(entities.mentions)])
+            entities = Entities._make(field.take(kept) for field in entities)
+        arguments = self._arguments(entities)
+        counts.update(self._count_words(accepted))
+        counts.update(guards.count_types(arguments.types, self.known_types))
         if not partial:
-            guards.check_types(counts, self._known_types)
-        yield "entities", entity_rows(corpus, entities, tagger.model if tagger else None)
-        if linker:
-            selector = Selector(linker.model, controls)
-            for pairs, scored in linker.score(corpus, arguments):
-                counts["pairs"] += len(pairs.first_mention)
-                chosen = selector.choose(arguments, pairs, scored.guesses, counts)
-                rows = relation_rows(corpus, arguments, pairs, scored, chosen, linker.model)
-                yield "relations", rows
+            guards.check_types(counts, self.known_types)
+        relations = self.predictor.predict(corpus, arguments) if self.predictor else iter(())
+        return Predictions(corpus, crowded, rejected, entities, arguments, relations)
 
-    def arguments(self, entities: Entities) -> Mentions:
-        """The mentions that form pairs, with the types that the relation model expects."""
+    def extract(
+        self, documents: pa.RecordBatch, counts: Counter[str], *, partial: bool = False
+    ) -> Iterator[TableRows]:
+        """Yield the predictions as (table, rows). Pairs are scored last, and only if read."""
+        predictions = self.predict(documents, counts, partial=partial)
+        corpus, arguments = predictions.corpus, predictions.arguments
+        for faulty, reason in predictions.rejected:
+            yield "rejected", rejected_rows(faulty, reason)
+        yield "entities", entity_rows(corpus, predictions.entities, self.entity_model)
+        if self.relation_model:
+            for block in predictions.relations:
+                counts.update(pairs=len(block.pairs.first_mention), ruled_out=block.ruled_out)
+                yield "relations", relation_rows(corpus, arguments, block, self.relation_model)
+
+    def check(self, documents: pa.RecordBatch) -> None:
+        """Raise if the models do not suit these documents."""
+        models, controls = [scorer.model for scorer in self._scorers], self.controls
+        guards.check_annotation(documents, models, self.layers, controls)
+        guards.check_pairs(documents, self.relation_model, controls, finding=self.finds_mentions)
+
+    def _arguments(self, entities: Entities) -> Mentions:
         types = entities.mentions.types
-        if self.linker and self.linker.model.recipe.types == mention_types.ENTITIES:
+        if self.relation_model and self.relation_model.recipe.types == mention_types.ENTITIES:
             types = entities.classes
         return pairable(replace(entities.mentions, types=self.controls.rename(types)))
-
-    def _accept(
-        self, documents: pa.RecordBatch
-    ) -> Generator[TableRows, None, tuple[Corpus, Entities]]:
-        """Yield the rejections, and return the other documents with their mentions."""
-        corpus, rejected = sift(documents, self.layers)
-        for faulty, reason in rejected:
-            yield "rejected", rejected_rows(faulty, reason)
-        entities = gather_mentions(corpus, self.tagger, from_ner=self.controls.mentions_from_ner)
-        crowded = np.bincount(entities.mentions.sentence) > MAX_MENTIONS_PER_SENTENCE
-        if not crowded.any():
-            return corpus, entities
-        unusable = np.isin(range(len(corpus)), corpus.sentences.document[np.flatnonzero(crowded)])
-        reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"
-        yield "rejected", rejected_rows(corpus.batch.filter(unusable), reason)
-        return (yield from self._accept(corpus.batch.filter(~unusable)))
 
     def _count_words(self, corpus: Corpus) -> dict[str, int]:
         tokens = corpus.tokens
         counts = {"documents": len(corpus), "sentences": len(corpus.sentences.values)}
-        parts = (part for part in (self.linker, self.tagger) if part)
-        if with_vectors := [part.scorer for part in parts if part.model.recipe.needs_vectors]:
+        if with_vectors := [s for s in self._scorers if s.model.recipe.needs_vectors]:
             counts["no_vector"] = with_vectors[0].count_unknown(tokens)
         return counts | {"words": len(tokens.word)}
+
+
+def crowded_documents(corpus: Corpus, mentions: Mentions) -> np.ndarray:
+    """Mark the documents that have a sentence with too many of these mentions."""
+    crowded = np.flatnonzero(np.bincount(mentions.sentence) > MAX_MENTIONS_PER_SENTENCE)
+    return np.bincount(corpus.sentences.document[crowded], minlength=len(corpus)) > 0
 
 
 def layers_needed(
     relations: Model | None, entities: Model | None, controls: Controls
 ) -> frozenset[str]:
-    layers = frozenset({"ner", "heads"} if controls.mentions_from_ner else ())
+    layers = frozenset({"ner", "heads", "pos"} if controls.mentions_from_ner else ())
     if controls.max_dependency_distance is not None:
         layers |= {"heads"}
     return layers.union(*(model.recipe.layers for model in (relations, entities) if model))

@@ -4,12 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.corpus import Corpus, Mentions
-from sparkfcm.extraction.linker import evidence_tokens
 from sparkfcm.extraction.mentions import Entities
+from sparkfcm.extraction.relations import PairPredictions
 from sparkfcm.extraction.schema import ENTITIES, REJECTED, RELATIONS
-from sparkfcm.features.pairs import Pairs
 from sparkfcm.models.model import Model
-from sparkfcm.models.scorer import Scored
 
 
 def entity_rows(corpus: Corpus, entities: Entities, model: Model | None) -> pa.RecordBatch:
@@ -26,25 +24,21 @@ def entity_rows(corpus: Corpus, entities: Entities, model: Model | None) -> pa.R
 
 
 def relation_rows(
-    corpus: Corpus,
-    mentions: Mentions,
-    pairs: Pairs,
-    scored: Scored,
-    chosen: np.ndarray,
-    model: Model,
+    corpus: Corpus, mentions: Mentions, block: PairPredictions, model: Model
 ) -> pa.RecordBatch:
     """One row for each chosen pair of a block."""
-    classes, label = model.classes, scored.guesses.label[chosen]
+    pairs, guesses, chosen = block.pairs, block.scores.guesses, block.chosen
+    classes, label = model.classes, guesses.label[chosen]
     first, second = pairs.first_mention[chosen], pairs.second_mention[chosen]
     backwards = np.array(classes.reversed)[label]
     sentence, sentences = mentions.sentence[first], corpus.sentences
-    extent = (sentences[edge][sentence] for edge in ("start", "end"))
+    extent = sentences["start"][sentence], sentences["end"][mentions.sentence[second]]
     columns = {
         **_place(corpus, sentence, model),
         "relation": pa.array(classes.names).take(label),
-        "probability": scored.guesses.probability[chosen],
+        "probability": guesses.probability[chosen],
         "symmetric": np.array([name in classes.symmetric for name in classes.names])[label],
-        "evidence_word": corpus.words.values.take(evidence_tokens(pairs, scored, chosen)),
+        "evidence_word": corpus.words.values.take(block.evidence_tokens()),
         "sentence_text": corpus.texts.cut(sentences.document[sentence], *extent),
     }
     ends = {

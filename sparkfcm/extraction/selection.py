@@ -1,6 +1,4 @@
-"""Which scored pairs become rows. The rules are tried only on pairs that are likely enough."""
-
-from collections import Counter
+"""The user's say in which scored pairs become rows: thresholds, distances and types."""
 
 import numpy as np
 import pyarrow as pa
@@ -17,21 +15,23 @@ from sparkfcm.primitives.lists import integers
 class Selector:
     def __init__(self, model: Model, controls: Controls) -> None:
         self._controls = controls
-        overall, own = controls.min_probability, dict(controls.label_probabilities)
-        overall = model.calibration.threshold if overall is None else overall
+        overall, own = controls.threshold(model), dict(controls.label_probabilities)
         self._thresholds = np.array([own.get(name or "", overall) for name in model.classes.names])
         self._types = sorted({name for _, *types in controls.allowed_types for name in types})
         self._allowed = self._tabulate_allowed(model)
 
-    def choose(
-        self, mentions: Mentions, pairs: Pairs, guesses: Guesses, counts: Counter[str]
-    ) -> np.ndarray:
-        """Number the pairs to keep, and count the likely ones that a rule turns away."""
-        controls = self._controls
+    def likely(self, guesses: Guesses) -> np.ndarray:
+        """Number the pairs whose best label reaches its threshold."""
         chosen = np.flatnonzero(guesses.probability >= self._thresholds.min())
-        if controls.label_probabilities:
+        if self._controls.label_probabilities:
             chosen = chosen[guesses.probability[chosen] >= self._thresholds[guesses.label[chosen]]]
-        likely = len(chosen)
+        return chosen
+
+    def permitted(
+        self, mentions: Mentions, pairs: Pairs, guesses: Guesses, chosen: np.ndarray
+    ) -> np.ndarray:
+        """Keep the chosen pairs that obey the limits on distance and on types."""
+        controls = self._controls
         if controls.max_token_distance is not None:
             between = pairs.second.start[chosen] - pairs.first.end[chosen]
             chosen = chosen[between <= controls.max_token_distance]
@@ -44,7 +44,6 @@ class Selector:
                 for side in (pairs.first_mention, pairs.second_mention)
             )
             chosen = chosen[self._allowed[guesses.label[chosen], first, second]]
-        counts["ruled_out"] += likely - len(chosen)
         return chosen
 
     def _number(self, types: pa.Array) -> np.ndarray:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.documents.corpus import Mentions, Spans, Tokens
+from sparkfcm.features.list_items import ListItems, in_different_items
 from sparkfcm.features.lists import Lists, find_lists
 from sparkfcm.features.paths import Paths, find_paths
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lists import gather
+from sparkfcm.primitives.lists import gather, pack
 
 BLOCK_PAIRS = 24_576
 BLOCK_TOKENS = 48 * BLOCK_PAIRS
@@ -26,21 +27,34 @@ class Pairs(NamedTuple):
     paths: Paths
     lists: Lists  # by mention, not by pair
 
+    def keys(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """One number per pair, which `unpack` turns back into its mentions' numbers."""
+        return pack(self.first_mention[chosen], self.second_mention[chosen])
+
 
 def pair_blocks(
-    tokens: Tokens, mentions: Mentions, max_between: int | None = None
+    tokens: Tokens,
+    mentions: Mentions,
+    max_between: int | None = None,
+    items: ListItems | None = None,
+    involving: np.ndarray | None = None,
 ) -> Iterator[Pairs]:
-    """Yield each pair once, leaving out those with over `max_between` mentions between them."""
+    """Yield each pair once.
+
+    Left out are those with over `max_between` mentions between them, those whose mentions are in
+    different `items` of a list, and those with no mention that is marked in `involving`.
+    """
+    items = items or ListItems.none(len(mentions))
+    involving = np.ones(len(mentions), np.bool_) if involving is None else involving
     order = np.argsort(mentions.sentence, kind="stable").astype(np.int32)
-    spans = mentions.spans.take(order)
     reach = len(order) if max_between is None else max_between + 1
     cursor, lists = np.array([0, 1]), find_lists(tokens, mentions.spans)
     while True:
         first, second = np.empty((2, BLOCK_PAIRS), np.int32)
-        count = _next_pairs(spans, reach, cursor, first, second)
+        count = _next_pairs(mentions.spans, order, reach, items, involving, cursor, first, second)
         if count == 0:
             return
-        first, second = gather(order, first[:count]), gather(order, second[:count])
+        first, second = first[:count], second[:count]
         one = Spans(*(gather(field, first) for field in mentions.spans))
         other = Spans(*(gather(field, second) for field in mentions.spans))
         yield Pairs(one, other, first, second, find_paths(tokens, one.head, other.head), lists)
@@ -48,18 +62,28 @@ def pair_blocks(
 
 @kernel
 def _next_pairs(
-    spans: Spans, reach: int, cursor: np.ndarray, first: np.ndarray, second: np.ndarray
+    spans: Spans,
+    order: np.ndarray,
+    reach: int,
+    items: ListItems,
+    involving: np.ndarray,
+    cursor: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
 ) -> int:
-    """Fill a block, starting at the pair in `cursor` and leaving the next there. Gives its size."""
-    one, other = cursor[0], cursor[1]
+    """Fill a block and give its size. `cursor` holds the next pair, as two places in `order`."""
+    left, right = cursor[0], cursor[1]
     count, work = 0, 0
-    while one < len(spans.start) and count < len(first) and work < BLOCK_TOKENS:
-        in_reach = other < len(spans.start) and other - one <= reach
+    while left < len(order) and count < len(first) and work < BLOCK_TOKENS:
+        one, other = order[left], order[min(right, len(order) - 1)]
+        in_reach = right < len(order) and right - left <= reach
         if in_reach and spans.sentence_start[other] == spans.sentence_start[one]:
-            first[count], second[count] = one, other
-            count, other = count + 1, other + 1
-            work += spans.sentence_end[one] - spans.sentence_start[one]
+            right += 1
+            if (involving[one] or involving[other]) and not in_different_items(items, one, other):
+                first[count], second[count] = one, other
+                count += 1
+                work += spans.sentence_end[one] - spans.sentence_start[one]
         else:
-            one, other = one + 1, one + 2
-    cursor[0], cursor[1] = one, other
+            left, right = left + 1, left + 2
+    cursor[0], cursor[1] = left, right
     return count

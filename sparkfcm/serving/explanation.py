@@ -1,19 +1,11 @@
 """Why a relation was predicted, word by word."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from sparkfcm.documents.validation import accept
-from sparkfcm.extraction.extractor import Extractor
-from sparkfcm.extraction.linker import Linker, sentence_shares
-from sparkfcm.extraction.mentions import gather_mentions
+from sparkfcm.extraction.extractor import Predictions
 from sparkfcm.extraction.rows import relation_rows
-from sparkfcm.extraction.selection import Selector
-from sparkfcm.models.recipe import ENTITIES
-from sparkfcm.serving.tables import rows_of
+from sparkfcm.models.model import Model
 
 
 class Explanation(NamedTuple):
@@ -29,19 +21,13 @@ class Explanation(NamedTuple):
         return "\n".join([claim, *(f"{share:+7.2f}  {word}" for word, share in pairs)])
 
 
-def explain(
-    extractor: Extractor, linker: Linker, documents: pa.RecordBatch, counts: Counter[str]
-) -> Iterator[Explanation]:
-    """Explain the rows that `extractor`, whose linker this is, gives for these documents."""
-    next(rows_of(ENTITIES, extractor, documents, counts))  # All its guards come before these rows.
-    corpus, controls = accept(documents, extractor.layers), extractor.controls
-    entities = gather_mentions(corpus, extractor.tagger, from_ner=controls.mentions_from_ner)
-    mentions, selector = extractor.arguments(entities), Selector(linker.model, controls)
-    for pairs, scored in linker.score(corpus, mentions):
-        chosen = selector.choose(mentions, pairs, scored.guesses, counts)
-        rows = relation_rows(corpus, mentions, pairs, scored, chosen, linker.model).to_pylist()
-        offsets, shares = sentence_shares(pairs, scored, chosen)
-        for i, first_word in enumerate(pairs.first.sentence_start[chosen]):
+def explain(predictions: Predictions, model: Model) -> Iterator[Explanation]:
+    """Explain each row that the relation model predicted."""
+    corpus = predictions.corpus
+    for block in predictions.relations:
+        rows = relation_rows(corpus, predictions.arguments, block, model).to_pylist()
+        offsets, shares = block.attributions()
+        for i, first_word in enumerate(block.pairs.first.sentence_start[block.chosen]):
             own = shares[offsets[i] : offsets[i + 1]].tolist()
             words = corpus.words.values.slice(first_word, len(own)).to_pylist()
             yield Explanation(rows[i], words, own)

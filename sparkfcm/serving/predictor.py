@@ -10,7 +10,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sparkfcm.annotation import migration
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.controls import Controls
@@ -22,7 +24,7 @@ from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
 from sparkfcm.serving.arguments import make_controls, require_columns
 from sparkfcm.serving.explanation import Explanation, explain
-from sparkfcm.serving.tables import SCHEMAS, rows_of
+from sparkfcm.serving.tables import SCHEMAS, predict_all, rows_of
 
 Document = str | Mapping[str, Any]
 Documents: TypeAlias = Document | Iterable[Document] | pa.RecordBatch | pa.Table
@@ -78,11 +80,12 @@ class Predictor:
 
     def explain(self, documents: Documents, mentions: Mentions | None = None) -> list[Explanation]:
         """One explanation for each row of `relations`."""
+        if (model := self._setup[0]) is None:
+            raise UsageError(_NO_RELATIONS)
         batches, counts = self._batches(documents, mentions), Counter[str]()
         with self._extractor() as extractor:
-            if (linker := extractor.linker) is None:
-                raise UsageError(_NO_RELATIONS)
-            return [one for batch in batches for one in explain(extractor, linker, batch, counts)]
+            predicted = (predict_all(extractor, batch, counts) for batch in batches)
+            return [one for predictions in predicted for one in explain(predictions, model)]
 
     def _table(self, name: str, documents: Documents, mentions: Mentions | None) -> pa.Table:
         batches, counts = self._batches(documents, mentions), Counter[str]()
@@ -99,6 +102,8 @@ class Predictor:
             table = pa.table(documents)
             if "words" not in table.column_names:
                 table = self._annotate(table.to_pylist(maps_as_pydicts="lossy"))
+            elif set(migration.COLUMNS) <= set(table.column_names):
+                table = self._upgrade(table)
         elif isinstance(documents, str | Mapping):
             table = self._annotate([documents])
         else:
@@ -110,6 +115,12 @@ class Predictor:
     def _annotate(self, documents: Iterable[Document]) -> pa.Table:
         with _ONE_THREAD_IN_SPACY:
             return read_documents(documents, self._options)
+
+    def _upgrade(self, table: pa.Table) -> pa.Table:
+        if not pc.any(pc.equal(table["format_version"], migration.SHAPED_VERSION)).as_py():
+            return table
+        with _ONE_THREAD_IN_SPACY:
+            return pa.Table.from_batches(map(migration.upgrade, table.to_batches()), table.schema)
 
     @contextmanager
     def _extractor(self) -> Iterator[Extractor]:

@@ -15,6 +15,7 @@ TWO, WORKS = [(0, 1, "PERSON"), (2, 3, "ORG")], (0, "works_for", 1)
     ("reason", "mentions", "relation"),
     [
         ("across sentences", [(6, 7, "PERSON")], (2, "works_for", 1)),
+        ("self-relations", [], (0, "works_for", 0)),
         ("second labels", [], (0, "founded", 1)),
         ("second labels", [], (1, "works_for", 0)),
         ("missing a mention", [(4, 5, "O")], (0, "works_for", 2)),
@@ -80,6 +81,6 @@ def test_a_type_map_renames_given_types_and_found_classes(toy_relation_model, to
 
 
 def test_a_crowded_sentence_forms_no_pairs(toy_relation_model, toy_entity_model, monkeypatch):
-    monkeypatch.setattr("sparkfcm.evaluation.trials.MAX_MENTIONS_PER_SENTENCE", 1)
+    monkeypatch.setattr("sparkfcm.extraction.extractor.MAX_MENTIONS_PER_SENTENCE", 1)
     scores = summary(toy_relation_model, toy_documents(2), toy_entity_model, FOUND)
     assert (scores["candidates"], scores["unreachable"]["beyond a limit"]) == (0, 2)

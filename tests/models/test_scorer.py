@@ -6,7 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from sparkfcm.extraction.linker import evidence_tokens, sentence_shares
+from sparkfcm.extraction.relation_scorer import ModelScores
+from sparkfcm.extraction.relations import PairPredictions
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.models.kernels.conjunction import Types
 from sparkfcm.models.probabilities import Calibration, guess
@@ -48,8 +49,9 @@ def test_fcm_scores_and_word_shares_are_equation_2(fcm, rows):
         pair_types = Types(types[pairs.first_mention], types[pairs.second_mention])
         given = pair_types if scorer.model.recipe.types == "given" else None
         scored, chosen = scorer.score(documents.tokens, pairs, given), np.arange(len(expected))
-        offsets, shares = sentence_shares(pairs, scored, chosen)
-        evidence = evidence_tokens(pairs, scored, chosen) - pairs.first.sentence_start
+        block = PairPredictions(pairs, ModelScores(scorer.model, scored), chosen, 0, chosen[:0])
+        offsets, shares = block.attributions()
+        evidence = block.evidence_tokens() - pairs.first.sentence_start
         for p, own in enumerate(np.split(shares, offsets[1:-1])):
             by_word = literal.fcm_word_scores(*expected[p], arrays, scorer.model.vectors)
             by_word = by_word[:, 1:] - by_word[:, :1]

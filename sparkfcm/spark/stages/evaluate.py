@@ -15,7 +15,6 @@ from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import Evaluator
 from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
 from sparkfcm.extraction.controls import Controls
-from sparkfcm.extraction.vetting import PROVENANCE, Vetter
 from sparkfcm.models.model import Model
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.stages.meter import Meter, metered
@@ -40,13 +39,12 @@ def evaluate_frame(
 ) -> Evaluation:
     """Count a model's outcomes on the labelled documents, of which about `expected` are there.
 
-    Of `controls`, only `type_map`, `all_pairs` and `any_parse` apply. `keep` is `Evaluator`'s.
+    `keep` is `Evaluator`'s.
     """
     spark, controls = documents.sparkSession, controls or Controls()
-    evaluator, vetter = Evaluator(model, entities, controls), Vetter(model, entities, controls)
+    evaluator = Evaluator(model, entities, controls)
     shipped = ship_model(spark, model), ship_model(spark, entities)
-    columns = dict.fromkeys([*evaluator.columns, *PROVENANCE])
-    labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*columns)
+    labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*evaluator.columns)
     with explained(), metered(spark, "Evaluating", expected) as meter:
         count = partial(_count, *shipped, controls, keep, meter)
         results = labelled.mapInArrow(count, "result string").collect()
@@ -55,7 +53,7 @@ def evaluate_frame(
     worst: dict[str, list[Mistake]] = defaultdict(list)
     for (packed,) in results:
         entries, types, mistakes = json.loads(packed)
-        vetter.counts.update(types)
+        evaluator.type_counts.update(types)
         for setting, key, number in entries:
             totals[setting][tuple(key)] += number
         for setting, listed in mistakes.items():
@@ -67,7 +65,7 @@ def evaluate_frame(
         raise SparkfcmError(
             f"there is nothing to evaluate on: no document has `{evaluator.label_column}`"
         )
-    vetter.check_types()
+    evaluator.check_types()
     return Evaluation(totals, worst)
 
 
@@ -79,8 +77,8 @@ def _count(
     meter: Meter,
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    models = model.open(), open_shipped(entities)
-    evaluator, vetter = Evaluator(*models, controls, keep=keep), Vetter(*models, controls)
-    totals = evaluator.count(map(vetter.admit, meter.counting(batches)))
+    evaluator = Evaluator(model.open(), open_shipped(entities), controls, keep=keep)
+    totals = evaluator.count(meter.counting(batches))
     entries = [(setting, *entry) for setting, counts in totals.items() for entry in counts.items()]
-    yield pa.record_batch({"result": [json.dumps([entries, vetter.counts, evaluator.mistakes])]})
+    result = json.dumps([entries, evaluator.type_counts, evaluator.mistakes])
+    yield pa.record_batch({"result": [result]})

@@ -1,0 +1,123 @@
+"""Sets a model's predictions on a corpus beside the gold labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.evaluation.counts import (
+    NOTE,
+    Candidates,
+    Counts,
+    Gold,
+    count_outcomes,
+    distinct_gold,
+    judge,
+)
+from sparkfcm.evaluation.mistakes import Block, Comparison
+from sparkfcm.extraction.extractor import Predictions
+from sparkfcm.extraction.relation_scorer import ModelScores
+from sparkfcm.extraction.relations import RelationPredictor
+from sparkfcm.extraction.tagger import Tagger
+from sparkfcm.features.gold import GoldRelations, entity_labels, mention_keys
+from sparkfcm.features.list_items import find_list_items, in_different_items
+from sparkfcm.features.spans import in_blocks
+from sparkfcm.models.probabilities import Guesses, join_guesses
+from sparkfcm.primitives.lists import booleans, unpack
+
+
+def compare_relations(
+    corpus: Corpus, predictions: Predictions, predictor: RelationPredictor
+) -> tuple[Counts, Comparison]:
+    """`corpus` has the labels, and `predictions` are of the same documents without them."""
+    mentions, classes = predictions.arguments, predictor.model.classes
+    relations = GoldRelations(corpus, mentions)
+    candidates = _labelled_pairs(corpus, predictions, predictor, relations)
+
+    # Repeats are judged on the gold mentions, so that every setting has the same gold relations.
+    as_given = GoldRelations(corpus, corpus.given_mentions)
+    kept = distinct_gold(as_given.keys, as_given.labels, classes)
+    document = relations.document[kept]
+    domains = corpus.batch["domain"].take(document)
+    gold = Gold.of(relations.keys[kept], domains, relations.labels.take(kept), classes)
+    counts = count_outcomes(candidates, gold, judge(candidates, gold), classes)
+
+    lost, missing = ~np.isin(gold.keys, candidates.keys), gold.keys < 0
+    in_list = np.zeros(len(kept), np.bool_)
+    items = find_list_items(corpus.tokens, mentions)
+    in_list[~missing] = in_different_items(items, *unpack(gold.keys[~missing]))
+    subject, object_ = as_given.subject[kept], as_given.object[kept]
+    sentence = corpus.given_mentions.sentence
+    causes = {
+        "self-relations": subject == object_,
+        "across sentences": sentence[subject] != sentence[object_],
+        "missing a mention": missing & ~predictions.crowded[document],
+        "across list items": in_list,
+        "beyond a limit": True,
+    }
+    for cause, applies in causes.items():
+        counts[NOTE, cause] = int((lost & applies).sum())
+        lost &= np.logical_not(applies)
+
+    def rescore(keys: np.ndarray) -> Iterator[Block]:
+        involved = np.isin(np.arange(len(mentions)), unpack(keys)[0])
+        for pairs, scores in predictor.score(predictions.corpus, mentions, involved):
+            yield pairs.keys(), (pairs.first, pairs.second), scores
+
+    return counts, Comparison(candidates, gold, rescore)
+
+
+def _labelled_pairs(
+    corpus: Corpus, predictions: Predictions, predictor: RelationPredictor, gold: GoldRelations
+) -> Candidates:
+    mentions = predictions.arguments
+    keys, marks, guessed = [np.zeros(0, np.int64)], [np.zeros((2, 0), np.bool_)], []
+    for block in predictions.relations:
+        pairs = block.pairs
+        known = booleans(gold.labels_of(pairs.first_mention, pairs.second_mention).is_valid())
+        output, eligible = both = np.zeros((2, len(known)), np.bool_)
+        output[block.chosen], eligible[predictor.eligible(mentions, block)] = True, True
+        keys.append(pairs.keys(known))
+        marks.append(both[:, known])
+        guessed.append(block.scores.guesses.take(known))
+    key = np.concatenate(keys)
+    domains = corpus.batch["domain"].take(corpus.document_of(mentions)[unpack(key)[0]])
+    return Candidates(key, domains, join_guesses(guessed), *np.hstack(marks))
+
+
+def compare_entities(
+    corpus: Corpus,
+    detector: Tagger,
+    given: Mentions,
+    mentions: Mentions,
+    guesses: Guesses,
+    output: np.ndarray,
+) -> tuple[Counts, Comparison]:
+    """Judge the guesses about `mentions` by the types of the `given` ones."""
+
+    def locate(some: Mentions) -> tuple[np.ndarray, pa.Array]:
+        return mention_keys(corpus, some), corpus.batch["domain"].take(corpus.document_of(some))
+
+    labels, classes = entity_labels(given), detector.model.classes
+    kept = distinct_gold(mention_keys(corpus, given), labels, classes)
+    entities = given.take(kept)
+    gold = Gold.of(*locate(entities), labels.take(kept), classes)
+    candidates = Candidates(*locate(mentions), guesses, output)
+    lost = np.flatnonzero(np.isin(gold.keys, candidates.keys, invert=True))
+    counts = count_outcomes(candidates, gold, judge(candidates, gold), classes)
+    counts[NOTE, "missing a mention"] = len(lost)
+
+    # The entities that were no candidates are the worst misses, so they are explained too.
+    unfound = entities.take(lost[np.unique(gold.keys[lost], return_index=True)[1]])
+    blocks = (detector.score(corpus, block).guesses for block in in_blocks(unfound.spans))
+    mentions, output = mentions.joined(unfound), np.append(output, np.zeros(len(unfound), np.bool_))
+    everything = Candidates(*locate(mentions), join_guesses([guesses, *blocks]), output)
+
+    def rescore(keys: np.ndarray) -> Iterator[Block]:
+        chosen = np.flatnonzero(np.isin(everything.keys, keys))
+        spans = mentions.spans.take(chosen)
+        scores = ModelScores(detector.model, detector.score(corpus, spans))
+        yield everything.keys[chosen], [spans], scores
+
+    return counts, Comparison(everything, gold, rescore)

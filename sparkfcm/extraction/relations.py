@@ -1,0 +1,132 @@
+"""From mentions to relations: form pairs, score them, and decide which become rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.relation_scorer import PairScorer, Scores
+from sparkfcm.extraction.selection import Selector
+from sparkfcm.features.list_items import find_list_items
+from sparkfcm.features.pairs import Pairs, pair_blocks
+from sparkfcm.models.model import Model
+from sparkfcm.primitives.kernel import kernel
+from sparkfcm.primitives.lists import offsets_of, pack, unpack
+
+
+class Pairing(Protocol):
+    """Forms the pairs to score. With `involving`, only those that have a mention marked in it."""
+
+    def __call__(
+        self, corpus: Corpus, mentions: Mentions, involving: np.ndarray | None = None
+    ) -> Iterable[Pairs]: ...
+
+
+@dataclass(frozen=True)
+class SentencePairs:
+    """The `Pairing` of the mentions of each sentence, but not across the items of a list."""
+
+    max_between: int | None
+
+    def __call__(
+        self, corpus: Corpus, mentions: Mentions, involving: np.ndarray | None = None
+    ) -> Iterator[Pairs]:
+        items = find_list_items(corpus.tokens, mentions)
+        return pair_blocks(corpus.tokens, mentions, self.max_between, items, involving)
+
+
+class PairPredictions(NamedTuple):
+    """A block of scored pairs, and the numbers of those that become rows."""
+
+    pairs: Pairs
+    scores: Scores
+    chosen: np.ndarray
+    ruled_out: int  # likely enough, but turned away by a rule
+    duplicates: np.ndarray  # the keys of the pairs that give way to one with the same heads
+
+    def attributions(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's part in the best label's margin over "no relation", as (offsets, values).
+
+        Each chosen pair has a run of values, one for each token from the start of its first
+        mention's sentence to the end of its second's.
+        """
+        chosen = self.chosen
+        starts = self.pairs.first.sentence_start[chosen]
+        offsets = offsets_of(self.pairs.second.sentence_end[chosen] - starts)
+        labels, origins = self.scores.guesses.label[chosen], offsets[:-1] - starts
+        return offsets, self.scores.attributions(chosen, labels, origins, offsets[-1])
+
+    def evidence_tokens(self) -> np.ndarray:
+        """For each chosen pair, the token with the largest attribution."""
+        tokens = self.pairs.first.sentence_start[self.chosen]
+        _move_to_largest(*self.attributions(), tokens)
+        return tokens
+
+
+class RelationPredictor:
+    """Either of `scorer` and `pairing` may be replaced with another kind."""
+
+    def __init__(self, model: Model, scorer: PairScorer, controls: Controls) -> None:
+        self.model, self.scorer = model, scorer
+        self.pairing: Pairing = SentencePairs(model.recipe.max_between)
+        self.selector = Selector(model, controls)
+
+    def predict(self, corpus: Corpus, mentions: Mentions) -> Iterator[PairPredictions]:
+        duplicates = self._duplicates(corpus, mentions)
+        for pairs, scores in self.score(corpus, mentions):
+            likely = self.selector.likely(scores.guesses)
+            permitted = self.selector.permitted(mentions, pairs, scores.guesses, likely)
+            chosen = _without(pairs, permitted, duplicates)
+            yield PairPredictions(pairs, scores, chosen, len(likely) - len(permitted), duplicates)
+
+    def score(
+        self, corpus: Corpus, mentions: Mentions, involving: np.ndarray | None = None
+    ) -> Iterator[tuple[Pairs, Scores]]:
+        return self.scorer.score(corpus, mentions, self.pairing(corpus, mentions, involving))
+
+    def eligible(self, mentions: Mentions, block: PairPredictions) -> np.ndarray:
+        """Number the pairs of a block that would become rows if they were likely enough."""
+        pairs, guesses = block.pairs, block.scores.guesses
+        permitted = self.selector.permitted(mentions, pairs, guesses, np.arange(len(guesses.label)))
+        return _without(pairs, permitted, block.duplicates)
+
+    def _duplicates(self, corpus: Corpus, mentions: Mentions) -> np.ndarray:
+        """The sorted keys of the pairs that have the same two heads as a better pair.
+
+        Such rivals may fall in different blocks, so they are scored in a pass of their own.
+        """
+        heads = mentions.spans.head
+        shares_head = np.bincount(heads)[heads] > 1
+        if not shares_head.any():
+            return np.zeros(0, np.int64)
+        keys, ranks = [np.zeros(0, np.int64)], [np.zeros(0)]
+        for pairs, scores in self.score(corpus, mentions, shares_head):
+            rank = scores.guesses.probability.copy()
+            rank[self.selector.likely(scores.guesses)] += 1  # each label may have its own threshold
+            rivals = self.selector.permitted(mentions, pairs, scores.guesses, np.arange(len(rank)))
+            keys.append(pairs.keys(rivals))
+            ranks.append(rank[rivals])
+        best_first = np.concatenate(keys)[np.argsort(-np.concatenate(ranks), kind="stable")]
+        one, other = (heads[end] for end in unpack(best_first))
+        _, best = np.unique(pack(np.minimum(one, other), np.maximum(one, other)), return_index=True)
+        return np.sort(np.delete(best_first, best))
+
+
+def _without(pairs: Pairs, chosen: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Leave out the chosen pairs that are among the sorted `keys`."""
+    if not len(keys):
+        return chosen
+    own = pairs.keys(chosen)
+    return chosen[keys.take(np.searchsorted(keys, own), mode="clip") != own]
+
+
+@kernel
+def _move_to_largest(offsets: np.ndarray, values: np.ndarray, tokens: np.ndarray) -> None:
+    for i in range(len(tokens)):
+        largest = offsets[i]
+        for position in range(offsets[i], offsets[i + 1]):
+            largest = position if values[position] > values[largest] else largest
+        tokens[i] += largest - offsets[i]
