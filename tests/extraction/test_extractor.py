@@ -70,7 +70,8 @@ def test_an_empty_batch_gives_no_rows(rows, toy_relation_model, toy_entity_model
 @given(random_documents())
 def test_rows_do_not_depend_on_the_rest_of_the_batch(toy_relation_model, toy_entity_model, rows):
     def run(some):
-        return extract(some, toy_relation_model, toy_entity_model, min_probability=0)
+        models = toy_relation_model, toy_entity_model
+        return extract(some, *models, min_probability=0, any_parse=True)
 
     rows = [*rows, RAW, rows[0] | {"mentions": None}]
     together, alone = run(rows), [run([row]) for row in rows]
