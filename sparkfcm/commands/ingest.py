@@ -9,6 +9,7 @@ examples:
 
 import argparse
 import json
+import logging
 from dataclasses import fields
 from typing import Any
 
@@ -17,6 +18,8 @@ from sparkfcm.commands.console.table import print_table
 from sparkfcm.formats.options import FORMAT_NAMES, NO_RELATION, IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
 
+logger = logging.getLogger(__name__)
+
 _COUNTS = (
     "documents",
     "sentences",
@@ -24,6 +27,7 @@ _COUNTS = (
     "mentions",
     "relations",
     "no_relation",
+    "across_sentences",
     "unlabelled",
     "rejected",
 )
@@ -31,7 +35,7 @@ _COUNTS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="files, folders or globs; may be gzipped")
+    add("inputs", nargs="+", metavar="INPUT", help="files, folders or globs; may be compressed")
     add("--format", required=True, choices=FORMAT_NAMES)
     add("--output", required=True, metavar="DOCS", help="the documents table")
     add("--batch", default="default", metavar="NAME", help="default: %(default)s")
@@ -47,7 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         type=renaming,
         metavar="OURS=THEIRS",
-        help="with --format table: read a field from a column of another name; may be repeated",
+        help="with --format table: read a field from a column of another name; may be repeated. "
+        "THEIRS may be a position from 1, for a CSV file with no header",
     )
     add(
         "--metadata",
@@ -91,16 +96,22 @@ def renaming(text: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.stages.ingest import Destination, ingest_files, skipped_counts
+    from sparkfcm.spark.stages.counts import skipped_counts
+    from sparkfcm.spark.stages.ingest import Destination, NoDocuments, ingest_files
 
     given: dict[str, Any] = vars(args) | {"columns": dict(args.columns or ())}
     options = IngestOptions(
         **{f.name: given[f.name] for f in fields(IngestOptions) if f.name in given}
     )
     destination = Destination(args.output, args.batch, args.replace, args.max_rejected)
-    record = ingest_files(get_session(), args.inputs, destination, options)
-    summary = {"batch": record.batch} | {name: record.counts[name] for name in _COUNTS}
+    try:
+        counts = ingest_files(get_session(), args.inputs, destination, options).counts
+        skipped = skipped_counts(counts)
+    except NoDocuments as nothing:  # a quiet day must not fail a scheduler's run
+        logger.warning("%s", nothing)
+        counts, skipped = {}, nothing.skipped
+    summary = {"batch": args.batch} | {name: counts.get(name, 0) for name in _COUNTS}
     if args.json:
-        print(json.dumps(summary | {"skipped": skipped_counts(record.counts)}))
+        print(json.dumps(summary | {"skipped": skipped}))
     else:
         print_table(list(summary), [list(summary.values())])

@@ -23,6 +23,7 @@ class Converted(NamedTuple):
     documents: pa.RecordBatch
     errors: list[DocumentError]
     skipped: Counter[str]
+    alignment: Counter[str]  # for `check_alignment`, once summed over the batch
 
 
 def convert(records: Iterable[Item], options: IngestOptions) -> Iterator[Converted]:
@@ -66,19 +67,16 @@ def _complete(group: list[Draft | Skipped | DocumentError], options: IngestOptio
     skipped = Counter(item.what for item in group if isinstance(item, Skipped))
     add_missing_layers(drafts, annotator=options.annotator, ner=options.ner)
     rows = []
+    alignment: Counter[str] = Counter()
     for draft in drafts:
         try:
             rows.append(to_row(draft))
             skipped.update(draft.skipped)
+            alignment.update(draft.alignment)
         except DocumentError as error:
             errors.append(DocumentError(error.reason, draft.doc_id, draft.source))
-    return Converted(pa.RecordBatch.from_pylist(rows, DOCUMENTS), errors, +skipped)
+    return Converted(pa.RecordBatch.from_pylist(rows, DOCUMENTS), errors, +skipped, alignment)
 
 
 def describe_skipped(counts: Mapping[str, int]) -> str:
     return "Skipped: " + "; ".join(f"{what}, {counts[what]:,}" for what in sorted(counts))
-
-
-def duplicate_id(doc_id: str, first_source: str, second_source: str) -> DocumentError:
-    reason = f"has the same doc_id as {first_source}; ids must be unique within a batch"
-    return DocumentError(reason, doc_id, second_source)

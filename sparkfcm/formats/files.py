@@ -9,9 +9,11 @@ from sparkfcm.errors import DocumentError
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.records import Format, Item, Record, Skipped, split_lines, whole_file
 
+BLANK = "blank files"
+
 
 class Content(NamedTuple):
-    """A whole file or, given its number, one line of it."""
+    """A whole file or, given the number of the first, some lines of it that end in LF."""
 
     path: str
     line: int | None
@@ -33,9 +35,14 @@ def suffix_pattern(suffixes: Iterable[str]) -> str:
     return rf"(?i)({'|'.join(map(re.escape, suffixes))})(\.gz)?$"
 
 
-def cut_records(contents: Iterable[Content], root: str, options: IngestOptions) -> Iterator[Item]:
-    """The records in files below `root`. A standoff document's two files must be adjacent."""
-    reader = options.reader
+def cut_records(
+    contents: Iterable[Content], root: str, options: IngestOptions, reader: Format | None = None
+) -> Iterator[Item]:
+    """The records in files below `root`. A standoff document's two files must be adjacent.
+
+    A caller with many files passes `options.reader`, which takes time to make.
+    """
+    reader = reader or options.reader
     if reader.suffixes is None:
         for content in contents:
             yield from _cut(content, root, reader, options)
@@ -61,11 +68,16 @@ def _cut(content: Content, root: str, reader: Format, options: IngestOptions) ->
     except DocumentError as error:
         if content.line is None and reader.split is not whole_file:
             raise  # one rejection would stand for any number of documents
-        yield error
+        lines = content.data.removesuffix(b"\n").split(b"\n") if content.line else []
+        if content.line and len(lines) > 1:  # keep the lines that can be decoded
+            for number, line in enumerate(lines, content.line):
+                yield from _cut(Content(content.path, number, line), root, reader, options)
+        else:
+            yield error
         return
     if not whole.text.strip():
         if content.line is None:
-            yield Skipped("blank files")
+            yield Skipped(BLANK)
     elif reader.split:
         yield from reader.split(whole)
     else:
@@ -86,7 +98,7 @@ def _paired(
         reason = f"its {suffixes[0]} file is empty or not among the inputs; give their folder"
         raise DocumentError(reason, source=source)
     if standoff is None:
-        return text if text.text.strip() else Skipped("blank files")
+        return text if text.text.strip() else Skipped(BLANK)
     return text._replace(standoff=standoff.text)
 
 

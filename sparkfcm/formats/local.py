@@ -1,43 +1,40 @@
 """Ingest in this process, with no JVM. The first bad document raises its DocumentError."""
 
-import gzip
 import json
 import logging
-import re
-import zlib
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from sparkfcm.documents.alignment import check_alignment
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.formats.conversion import convert, describe_skipped, duplicate_id
-from sparkfcm.formats.files import Content, common_root, cut_records, suffix_pattern
-from sparkfcm.formats.options import PARQUET, IngestOptions, table_kind
+from sparkfcm.formats.conversion import convert, describe_skipped
+from sparkfcm.formats.files import common_root
+from sparkfcm.formats.listing import File
+from sparkfcm.formats.options import IngestOptions, table_kind
+from sparkfcm.formats.parts import Part, read_parts
 from sparkfcm.formats.records import Item, Record
+from sparkfcm.formats.repeats import RepeatRule, drop_repeats
+from sparkfcm.formats.sharing import in_reading_order
 
 logger = logging.getLogger(__name__)
 
 _DEFAULTS = IngestOptions()
 
 
-def read_files(paths: Iterable[str | PathLike[str]], options: IngestOptions) -> pa.Table:
-    """The documents table of local files, plain or `.gz`. For a standoff format, give both."""
-    files = [Path(path).absolute() for path in paths]
-    root = common_root(str(file.parent) for file in files)
+def read_files(paths: Iterable[str | os.PathLike[str]], options: IngestOptions) -> pa.Table:
+    """The documents table of local files, plain or compressed. For a standoff format, give both."""
+    files = [_file(path) for path in paths]
+    root = common_root(os.path.dirname(file.name) for file in files)
     if options.format == "table":
-        kind = table_kind(file.name for file in files)
-        if kind == PARQUET:
-            return _table((row for file in files for row in _parquet_rows(file, root)), options)
-        options = options.for_table(kind)
-    if suffixes := options.reader.suffixes:
-        files.sort(key=lambda file: re.sub(suffix_pattern(suffixes), "", str(file)))
-    return _table(cut_records(map(_content, files), root, options), options)
+        options = options.for_table(table_kind(file.name for file in files))
+    parts = (Part(file) for group in in_reading_order(files, options) for file in group)
+    return _table(read_parts(parts, root, options), options)
 
 
 def read_documents(
@@ -52,36 +49,27 @@ def read_documents(
     return _table(records, options.for_objects())
 
 
-def _content(path: Path) -> Content:
+def _file(path: str | os.PathLike[str]) -> File:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            return Content(str(path), None, file.read())
-    except (OSError, EOFError, zlib.error) as error:
+        return File.at(os.fsencode(Path(path).absolute()))
+    except OSError as error:
         raise SparkfcmError(f"cannot read {path}: {error}") from error
-
-
-def _parquet_rows(path: Path, root: str) -> Iterator[Record]:
-    try:
-        rows = pq.read_table(path).to_pylist(maps_as_pydicts="lossy")
-    except (OSError, pa.ArrowException) as error:
-        raise SparkfcmError(f"cannot read {path}: {error}") from error
-    for number, row in enumerate(rows, 1):
-        yield Record(str(path).removeprefix(root), number, json.dumps(row, default=str))
 
 
 def _table(records: Iterable[Item], options: IngestOptions) -> pa.Table:
-    sources: dict[str, str] = {}
     batches = []
     skipped: Counter[str] = Counter()
+    alignment: Counter[str] = Counter()
     for converted in convert(records, options):
         if converted.errors:
             raise converted.errors[0]
-        for row in converted.documents.select(["doc_id", "source"]).to_pylist():
-            if row["doc_id"] in sources:
-                raise duplicate_id(row["doc_id"], sources[row["doc_id"]], row["source"])
-            sources[row["doc_id"]] = row["source"]
         batches.append(converted.documents)
         skipped += converted.skipped
+        alignment += converted.alignment
+    check_alignment(alignment)
+    rule, read = RepeatRule.of(options), pa.Table.from_batches(batches, DOCUMENTS)
+    documents = drop_repeats(read, rule)
+    skipped += Counter({rule.counted_as: len(read) - len(documents)})
     if skipped:
         logger.warning("%s", describe_skipped(skipped))
-    return pa.Table.from_batches(batches, DOCUMENTS)
+    return documents

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.errors import DocumentError
 
 
@@ -31,7 +32,8 @@ class Record(NamedTuple):
         It stays the same when the data moves. The digest tells apart the documents that two
         batches hold under one file name.
         """
-        digest = hashlib.blake2b(" ".join(text.split()).encode(), digest_size=6)
+        words = text[:MAX_CHARACTERS].split()  # a longer text is about to be rejected
+        digest = hashlib.blake2b(" ".join(words).encode(), digest_size=6)
         return f"{self.source}#{digest.hexdigest()}"
 
     def error(self, reason: str, lines_down: int) -> DocumentError:
@@ -45,6 +47,15 @@ class Skipped(NamedTuple):
     what: str
 
 
+class LostFile(DocumentError):
+    """A rejected file that may hold any number of documents, so it is weighed by its bytes."""
+
+    def __init__(self, reason: str, source: str | None, size: int) -> None:
+        super().__init__(reason, source=source)
+        self.args = (reason, source, size)
+        self.size = size
+
+
 Item = Record | Skipped | DocumentError
 
 
@@ -52,7 +63,7 @@ Item = Record | Skipped | DocumentError
 class Format:
     parse: Callable[[Record], Draft]
     # Cuts a whole file into records. None means a record per line, so a file can be read in parts.
-    # An error that it raises stops the job, as nobody can tell how many documents would be lost.
+    # An error that it raises rejects the whole file.
     split: Callable[[Record], Iterable[Item]] | None = None
     # For a standoff format, the endings of a document's text file and of its annotation file.
     suffixes: tuple[str, str] | None = None

@@ -12,7 +12,10 @@ from pyspark.sql import SparkSession
 from sparkfcm.errors import SparkfcmError, UsageError
 
 GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:/")
+CATALOG = "catalog:"
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_FILE_SCHEME = re.compile(r"(?i)file:(//[^/]*)?(?=/)")
 
 
 def hadoop_package(spark: SparkSession) -> Any:
@@ -29,6 +32,48 @@ def escape_glob(uri: str) -> str:
     return GLOB_CHARACTER.sub(r"\\\g<0>", uri)
 
 
+def local_path(where: str | os.PathLike[str]) -> Path | None:
+    """The absolute path that a plain path or a `file:` URI names; None for any other URI."""
+    text = os.fspath(where)
+    if not text:
+        raise UsageError("A path is empty. Give a local path or a URI.")
+    if scheme := _FILE_SCHEME.match(text):
+        return Path(os.path.normpath(text[scheme.end() :]))
+    if (scheme := _SCHEME.match(text)) and text.startswith("/", scheme.end()):
+        return None
+    return Path(text).expanduser().resolve()
+
+
+def _check_scheme(text: str) -> None:
+    """Refuse what was meant as a URI and would make a local folder, such as `s3:bucket`."""
+    if text.startswith(CATALOG):
+        raise UsageError(
+            f"{text} names a catalog table, and only the input of `ingest` can be one. "
+            "Give a folder; `register` adds a folder of tables to a catalog."
+        )
+    scheme, top = _SCHEME.match(text), text.partition("/")[0]
+    if scheme and local_path(text) and not _FILE_SCHEME.match(text) and not os.path.exists(top):
+        raise UsageError(
+            f"{text} is neither a URI nor plainly a path. "
+            f"Write {scheme[0]}//... for a URI, or ./{text} for a local path."
+        )
+
+
+def _check_spelling(spark: SparkSession, text: str) -> None:
+    """Refuse a path that Java would garble, since it would write to another one."""
+    if text.isascii():
+        return
+    shown = os.fsencode(text).decode(errors="backslashreplace")
+    if re.search("[\ud800-\udfff]", text):
+        raise UsageError(f"Spark cannot use {shown}, as its name is not UTF-8. Use another name.")
+    encoding = spark._jvm.System.getProperty("sun.jnu.encoding")  # type: ignore[union-attr]
+    if text.startswith("file:") and encoding != "UTF-8":
+        raise SparkfcmError(
+            f"This session's Java spells file names in {encoding}, so it cannot use {shown}. "
+            "Start Spark with LC_ALL=C.UTF-8, or use a path in ASCII."
+        )
+
+
 @dataclass(frozen=True)
 class Location:
     """A file or folder, which need not exist. `uri` is what to hand to Spark."""
@@ -40,11 +85,10 @@ class Location:
     @classmethod
     def of(cls, spark: SparkSession, where: str | os.PathLike[str]) -> Self:
         """Resolve a URI. A plain path is local, whatever the cluster's default file system."""
-        text = os.fspath(where)
-        if not text:
-            raise UsageError("A path is empty. Give a local path or a URI.")
-        if not _SCHEME.match(text):
-            text = f"file:{Path(text).expanduser().resolve()}"
+        _check_scheme(os.fspath(where))
+        local = local_path(where)
+        text = f"file:{local}" if local else os.fspath(where)
+        _check_spelling(spark, text)
         hadoop_path = hadoop_package(spark).Path
         path = hadoop_path(text)
         files = path.getFileSystem(hadoop_settings(spark))

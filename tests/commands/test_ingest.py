@@ -56,7 +56,7 @@ def test_unusable_input_gets_one_clear_message(cli, tmp_path):
         return outcome.stderr
 
     assert f"{path} does not exist" in message("jsonl")
-    path.write_text(f"{parsed_line()}\n{parsed_line()}\n")
+    path.write_text(f"{parsed_line()}\n{parsed_line(domain='other')}\n")
     assert "No document could be read as --format conll" in message("conll")
     assert "in.jsonl:2: document 'd1': has the same doc_id as in.jsonl:1" in message("jsonl")
 
@@ -66,7 +66,7 @@ def test_a_truncated_archive_is_named(cli, tmp_path):
     path.write_bytes(gzip.compress(parsed_line().encode())[:60])
     outcome = cli("ingest", path, "--format", "text", "--output", tmp_path / "docs")
     assert outcome.status == 1
-    assert f"{path}. Check that it is whole" in outcome.stderr
+    assert "cut.txt.gz: is cut short" in outcome.stderr
 
 
 def test_a_brat_folder_reports_all_that_it_skips(cli, tmp_path):

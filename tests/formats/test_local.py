@@ -34,7 +34,11 @@ def test_a_default_id_follows_the_name_and_the_text_but_not_the_folder(tmp_path)
 
 def test_a_repeated_id_names_both_sources():
     with pytest.raises(DocumentError, match=r"documents\[1\].*'d1'.*documents\[0\]"):
-        read_documents([PARSED, PARSED])
+        read_documents([PARSED, PARSED | {"domain": "other"}])
+
+
+def test_an_identical_repeat_is_skipped():
+    assert read_documents([PARSED, PARSED]) == read_documents([PARSED])
 
 
 def test_no_relation_labels_and_pairs_can_be_set():

@@ -1,161 +1,115 @@
-"""Reads the user's files on executors: whole, as numbered lines, or as Parquet rows."""
+"""From the files, folders and globs that a user names to one list of files."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Self
-from urllib.parse import unquote
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
-from pyspark.sql import DataFrame, DataFrameReader, SparkSession, Window
+import pyarrow as pa
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from sparkfcm.errors import SparkfcmError
+from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.formats import listing
 from sparkfcm.formats.files import common_root
-from sparkfcm.spark.storage import (
-    GLOB_CHARACTER,
-    Location,
-    escape_glob,
-    hadoop_package,
-    hadoop_settings,
-)
+from sparkfcm.formats.listing import File, is_hidden, readable
+from sparkfcm.spark.stages import hadoop_inputs
+from sparkfcm.spark.storage import CATALOG, GLOB_CHARACTER, Location, escape_glob, local_path
 
-MAX_WHOLE_FILE = 256 * 2**20
-
-_GZIP_RATIO = 4
+_DATE = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)")
 
 
-@dataclass(frozen=True)
+@dataclass
 class InputFiles:
-    """Files, folders and globs. Use it inside `steady_splits`."""
-
     spark: SparkSession
-    uris: list[str]
-    root: str  # the folder that holds them all, as a plain path
-    paths: list[str]  # plain paths too
-    count: int
-    passed_over: int  # the files that Spark does not read: empty ones, and hidden ones
-    size: int  # bytes, estimated where compressed
-    largest: tuple[int, str]
-    fingerprint: str
+    root: str = ""  # the folder that holds them all
+    local: list[File] = field(default_factory=list)
+    remote: list[File] = field(default_factory=list)
+    remote_patterns: list[str] = field(default_factory=list)
+    passed_over: int = 0  # empty files and hidden ones
 
     @classmethod
-    def find(cls, spark: SparkSession, inputs: Sequence[str]) -> Self:
-        patterns = dict(_pattern(Location.of(spark, where)) for where in inputs)
-        uris, root = sorted(patterns), common_root(map(_local, patterns.values()))
-        files = _reader(spark).format("binaryFile").load(uris)  # reads no content
-        size = F.col("length") * F.when(F.col("path").endswith(".gz"), _GZIP_RATIO).otherwise(1)
-        identity = F.xxhash64("path", "length", "modificationTime").cast("decimal(38)")
-        [(count, total, largest, fingerprint)] = files.agg(
-            F.count("*"), F.sum(size), F.max(F.struct(size, "path")), F.sum(identity)
-        ).collect()
-        if not count:
-            raise SparkfcmError(f"Found only empty or hidden files in {', '.join(inputs)}.")
-        paths = list(map(plain_path, _strings(spark, files._jdf.inputFiles())))
-        passed_over = _count_files(spark, uris, set(paths)) - count
-        return cls(spark, uris, root, paths, count, passed_over, total, largest, str(fingerprint))
+    def find(cls, spark: SparkSession, inputs: Sequence[str], batch: str) -> Self:
+        """List the inputs, of which there may be no file. A path that looks wrong is an error."""
+        found = cls(spark)
+        folders = [found._add(where, batch) for where in dict.fromkeys(inputs)]
+        found.root = common_root(readable(os.fsencode(folder)) for folder in folders)
+        found.local, found.remote = sorted(set(found.local)), sorted(set(found.remote))
+        return found
 
-    def whole(self) -> DataFrame:
-        """A row per file: `path`, a null `line`, and its undecoded `content`."""
-        size, path = self.largest
-        if size > MAX_WHOLE_FILE:
-            raise SparkfcmError(
-                f"{_local(path)} holds about {size // 2**20:,} MB, and a file of this format may "
-                f"hold {MAX_WHOLE_FILE // 2**20} MB. Split it, or use JSON Lines or Parquet."
-            )
-        files = _reader(self.spark).text(self.uris, wholetext=True)
-        return files.select(
-            F.col("_metadata.file_path").alias("path"),
-            F.lit(None).cast("long").alias("line"),
-            F.col("value").cast("binary").alias("content"),
-        )
+    @property
+    def files(self) -> list[File]:
+        return self.local + self.remote
 
-    def lines(self) -> DataFrame:
-        """A row per line, numbered from 1 in its file however many tasks read that file."""
-        lines = (
-            _reader(self.spark)
-            .text(self.uris)
-            .select(
-                F.col("_metadata.file_path").alias("path"),
-                F.col("_metadata.file_block_start").alias("block"),
-                F.monotonically_increasing_id().alias("position"),
-                F.col("value").cast("binary").alias("content"),
-            )
-        )
-        # A first pass, inside the JVM, counts the lines of each block.
-        blocks = lines.groupBy("path", "block").agg(
-            F.count("*").alias("n"), F.max("position").alias("last")
-        )
-        last_line = F.sum("n").over(Window.partitionBy("path").orderBy("block"))
-        shifts = blocks.select("path", "block", (last_line - F.col("last")).alias("shift"))
-        return lines.join(F.broadcast(shifts), ["path", "block"]).select(
-            "path", (F.col("position") + F.col("shift")).alias("line"), "content"
-        )
+    def fingerprint(self) -> str:
+        """Changes with any file's name, size or time. Batches store it, so it is fixed."""
+        uris = [b"file:" + file.path for file in self.local] + [file.path for file in self.remote]
+        sizes, times = [f.size for f in self.files], [f.modified * 1000 for f in self.files]
+        files = self.spark.createDataFrame(pa.table([uris, sizes, times], ["uri", "size", "time"]))
+        hashes = files.select(F.xxhash64(*files.columns).alias("hash")).toArrow()
+        return str(sum(hashes["hash"].to_pylist()))
 
-    def parquet(self) -> DataFrame:
-        """The files' rows, with a column for each level of folders named as `year=2027`."""
-        partitioned = any("=" in path.removeprefix(self.root) for path in self.paths)
-        reader = self.spark.read.options(recursiveFileLookup=not partitioned, mergeSchema=True)
-        return reader.parquet(*self.uris)
+    def _add(self, where: str, batch: str) -> str:
+        """Add one input's files, and return the folder that holds them."""
+        pattern, folder, named = self._resolve(where)
+        matches = self._expand(pattern)
+        if not matches:
+            if not (self._is_day_off(pattern, batch) or (not named and self._is_bare(folder))):
+                problem = "does not exist" if named else "matches no file"
+                shown = readable(os.fsencode(re.sub(r"\\(.)", r"\1", pattern)))
+                raise SparkfcmError(f"{shown} {problem}. Check the path.")
+            return folder
+        if pattern.startswith("/"):
+            files, passed_over = listing.list_files(matches, named=named)
+            self.local += files
+        else:
+            files, passed_over = hadoop_inputs.list_files(self.spark, pattern, matches)
+            self.remote += files
+            self.remote_patterns.append(pattern)
+        self.passed_over += passed_over
+        return folder
 
+    def _resolve(self, where: str) -> tuple[str, str, bool]:
+        """An absolute glob, the folder below which it matches, and whether it is a plain name.
 
-@contextmanager
-def steady_splits(spark: SparkSession) -> Iterator[None]:
-    """Pack many small files into a task, and split alike in each pass as executors come and go."""
-    wanted = {
-        "spark.sql.files.openCostInBytes": 64 * 1024,
-        "spark.sql.files.minPartitionNum": spark.sparkContext.defaultParallelism,
-    }
-    ours = [key for key in wanted if spark.conf.get(key, None) is None]
-    for key in ours:
-        spark.conf.set(key, wanted[key])
-    try:
-        yield
-    finally:
-        for key in ours:
-            spark.conf.unset(key)
+        What exists is taken literally, whatever its characters.
+        """
+        if where.startswith(CATALOG):
+            raise UsageError(f"{where} is a catalog table, which needs --format table")
+        if path := local_path(where):
+            full, exists, is_folder = str(path), os.path.exists(path), os.path.isdir(path)
+            if exists and not is_folder and not os.path.isfile(path):
+                raise SparkfcmError(f"{where} is a pipe or a device. Save its content to a file.")
+        else:
+            location = Location.of(self.spark, where)
+            full, exists, is_folder = location.uri, location.exists(), location.is_folder()
+            if exists and not is_folder and is_hidden(location.name):
+                raise SparkfcmError(f"Spark takes {where} for a hidden file. Rename it.")
+        wild = None if exists else GLOB_CHARACTER.search(where)
+        if wild is None:
+            return escape_glob(full), full if is_folder else full.rpartition("/")[0], True
+        fixed = where[: where.rfind("/", 0, wild.start()) + 1]
+        folder = str(local_path(fixed or ".") or Location.of(self.spark, fixed)).removesuffix("/")
+        return f"{escape_glob(folder)}/{where.removeprefix(fixed)}", folder, False
 
+    def _expand(self, pattern: str) -> list[str]:
+        if pattern.startswith("/"):
+            return listing.expand_glob(pattern)
+        return hadoop_inputs.expand_glob(self.spark, pattern)
 
-def plain_path(uri: str) -> str:
-    """A `path` value as the user would write it."""
-    return _local(unquote(uri))
+    def _is_bare(self, folder: str) -> bool:
+        """Whether the folder is there, with nothing in it that a glob could have been meant for."""
+        names = (path.rpartition("/")[2] for path in self._expand(f"{escape_glob(folder)}/*"))
+        return bool(self._expand(escape_glob(folder))) and all(map(is_hidden, names))
 
+    def _is_day_off(self, pattern: str, batch: str) -> bool:
+        """Whether the path names the batch's date, and other days are there but not this one.
 
-def _local(uri: str) -> str:
-    return re.sub(r"^file:/+", "/", uri)
-
-
-def _reader(spark: SparkSession) -> DataFrameReader:
-    return spark.read.option("recursiveFileLookup", True)
-
-
-def _pattern(location: Location) -> tuple[str, str]:
-    """A glob, and the folder below which it matches. What exists is taken literally."""
-    if not location.exists():
-        if not (wild := GLOB_CHARACTER.search(location.uri)):
-            raise SparkfcmError(f"{location} does not exist. Check the path.")
-        return location.uri, location.uri[: wild.start()].rpartition("/")[0]
-    folder = location if location.is_folder() else location.parent
-    if location.name.startswith(("_", ".")) and folder != location:
-        raise SparkfcmError(f"Spark cannot read {location}, as it starts with _ or '.'. Rename it.")
-    return escape_glob(location.uri), folder.uri
-
-
-def _count_files(spark: SparkSession, patterns: list[str], known_files: set[str]) -> int:
-    """Every file at or below the patterns' matches, with no call to the JVM for each one."""
-    hadoop = hadoop_package(spark)
-    settings = hadoop_settings(spark)
-    count = 0
-    for pattern in map(hadoop.Path, patterns):
-        system = pattern.getFileSystem(settings)
-        for match in _strings(spark, hadoop.FileUtil.stat2Paths(system.globStatus(pattern))):
-            is_file = _local(match) in known_files
-            count += 1 if is_file else system.getContentSummary(hadoop.Path(match)).getFileCount()
-    return count
-
-
-def _strings(spark: SparkSession, array: Any) -> list[str]:
-    """A Java array in one call; py4j would make one for each element."""
-    scala = spark._jvm.scala  # type: ignore[union-attr]
-    joined: str = scala.Predef.genericWrapArray(array).mkString("\0")
-    return joined.split("\0")
+        A mistyped folder is not there at all, and a disk that is not mounted shows no other day.
+        """
+        date = _DATE.search(batch)
+        day = date and re.match(".*" + r"\D*".join(date.groups()), pattern)
+        if not day:
+            return False
+        return not self._expand(f"{day[0]}*") and bool(self._expand(f"{os.path.dirname(day[0])}/*"))

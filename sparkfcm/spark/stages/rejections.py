@@ -1,9 +1,20 @@
 """Rejected documents: how many `ingest` and `extract` put up with, and how they show them."""
 
-from pyspark.sql import DataFrame
+import logging
+from collections.abc import Mapping
 
-from sparkfcm.errors import DocumentError
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
+from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.spark.tables.staging import Staged
+
+logger = logging.getLogger(__name__)
+
+LOST_BYTES = "lost_bytes"
+"""The count that adds up the sizes of a batch's `LostFile`s."""
+
+_MAIN_SHARE = 0.25  # of the input's bytes: a file this large is no stray one
 _REASONS_SHOWN = 5
 
 
@@ -12,6 +23,58 @@ def too_many_rejected(bad: int, total: int, max_rejected: float) -> bool:
     if bad == 1 and total > 2 and max_rejected > 0:
         return False
     return bad > max_rejected * total
+
+
+def check_read(
+    staged: Staged, batch: str, file_sizes: Mapping[str, int], format: str, max_rejected: float
+) -> None:
+    """Fail a batch of which too little could be read, or else name what it goes without."""
+    counts = staged.counts[batch]
+    good, bad = counts["documents"], counts["rejected"]
+    if not good and not bad:
+        raise SparkfcmError(
+            f"The input holds no documents in --format {format}, so nothing was written."
+        )
+    if not bad:
+        return
+    rejected = staged.read("rejected")
+    reasons = first_reasons(rejected.orderBy(*in_source_order()))
+    if not good:
+        raise SparkfcmError(
+            f"No document could be read as --format {format}, so nothing was written. "
+            f"Is that the right format?{reasons}"
+        )
+    lost = counts[LOST_BYTES] / (sum(file_sizes.values()) or 1)
+    if lost > min(max_rejected, _MAIN_SHARE):
+        remedy = "Mend them, or leave them out"
+        problem = f"Files that cannot be read make up {lost:.1%} of the input"
+    elif too_many_rejected(bad, good + bad, max_rejected):
+        remedy = "Mend them, or raise --max-rejected to go on without them"
+        problem = (
+            f"{bad:,} of {good + bad:,} documents are bad, which is more than "
+            f"{max_rejected * 100:g}%"
+        )
+    else:
+        problem = remedy = ""
+    if problem and not (max_rejected and _from_one_stray_file(rejected, file_sizes)):
+        raise SparkfcmError(f"{problem}, so nothing was written. {remedy}.{reasons}")
+    logger.warning("Rejected %s of %s documents:%s", f"{bad:,}", f"{good + bad:,}", reasons)
+
+
+def _from_one_stray_file(rejected: DataFrame, file_sizes: Mapping[str, int]) -> bool:
+    files = [name for (name,) in rejected.select(_source_file()).distinct().head(2)]
+    total = sum(file_sizes.values())
+    return len(files) == 1 and file_sizes.get(files[0], total) < _MAIN_SHARE * total
+
+
+def _source_file() -> Column:
+    """The column `source` without its line numbers."""
+    return F.regexp_replace("source", r"(:\d+)+$", "")
+
+
+def in_source_order() -> list[Column]:
+    """By file, and by length before spelling, so that line 2 comes before line 10."""
+    return [_source_file(), F.length("source"), F.col("source")]
 
 
 def first_reasons(rejected: DataFrame) -> str:

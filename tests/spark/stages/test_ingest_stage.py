@@ -3,15 +3,18 @@ from drafts import PARSED, parsed_line
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
+from sparkfcm.formats.options import IngestOptions
+from sparkfcm.spark.stages import records
+from sparkfcm.spark.stages.hadoop_inputs import numbered_lines, steady_splits
 from sparkfcm.spark.stages.ingest import Destination, annotate_frame, ingest_frame
-from sparkfcm.spark.stages.inputs import InputFiles, steady_splits
+from sparkfcm.spark.stages.inputs import InputFiles
 
 
 def test_lines_keep_their_numbers_when_a_file_is_split(spark, tmp_path):
     path = tmp_path / "numbers.txt"
     path.write_text("".join(f"{n if n % 7 else ''}\r\n" for n in range(1, 50_001)))
     with steady_splits(spark):
-        lines = InputFiles.find(spark, [str(path)]).lines()
+        lines = numbered_lines(spark, [str(path)], above=0, limit=99)
         found = lines.selectExpr("line", "string(content) text", "spark_partition_id() task")
         found = found.toArrow().to_pydict()
     assert len(set(found["task"])) > 1
@@ -19,12 +22,24 @@ def test_lines_keep_their_numbers_when_a_file_is_split(spark, tmp_path):
     assert sorted(zip(found["line"], found["text"], strict=True)) == expected
 
 
-def test_small_files_share_tasks(spark, tmp_path):
-    for number in range(200):
-        (tmp_path / f"{number}.txt").write_text("A text.")
-    with steady_splits(spark):
-        files = InputFiles.find(spark, [str(tmp_path)])
-        assert (files.count, files.whole().rdd.getNumPartitions()) == (200, 2)
+def test_executors_count_the_lines_of_a_large_input(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "_COUNTED_ON_DRIVER", 0)
+    (tmp_path / "numbers.txt").write_text("\n".join(map(str, range(1, 1001))))
+    found = InputFiles.find(spark, [str(tmp_path)], "default")
+    frame, read = records.file_records(found, IngestOptions("text", per_line=True))
+    assert frame.rdd.getNumPartitions() == 2
+    lines = [(record.line, record.text) for record in read(frame.toArrow().to_batches())]
+    assert lines == [(n, str(n)) for n in range(1, 1001)]
+
+
+def test_the_fingerprint_is_the_one_that_released_batches_hold(spark, tmp_path):
+    for name in ("a 100%.txt", "b.txt"):
+        (tmp_path / name).write_text("A text.")
+    listed = spark.read.format("binaryFile").load(str(tmp_path))
+    [total] = listed.selectExpr(
+        "sum(cast(xxhash64(path, length, modificationTime) AS decimal(38)))"
+    ).head()
+    assert InputFiles.find(spark, [str(tmp_path)], "default").fingerprint() == str(total)
 
 
 def test_a_dataframe_is_read_like_jsonl(spark, tmp_path):
