@@ -13,6 +13,7 @@ import pytest
 from builders import batch, document, folder_of, toy_documents, train_tiny
 from stored import publish
 
+from sparkfcm.models.manifest import read_manifest, seal
 from sparkfcm.spark.tables.layouts import DOCS
 from sparkfcm.spark.tables.stream import Rows
 
@@ -78,4 +79,7 @@ def test_a_released_format_opens_whole(spark, cli, tmp_path, name):
         json.loads(run(cli, "train", "relations", old / source, *options, tmp_path / source))
         for source in ("pairs", "documents")
     )
-    assert from_pairs == from_documents
+    # Pairs of format 1 do not list the parse's labels, which a model records and its id covers.
+    labels = {"dependency_labels": read_manifest(tmp_path / "documents")["dependency_labels"]}
+    with_labels = seal(read_manifest(tmp_path / "pairs") | labels)
+    assert from_pairs | {"model_id": with_labels["id"]} == from_documents

@@ -1,0 +1,20 @@
+from collections import Counter
+
+from drafts import PARSED
+
+from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.formats.local import read_documents
+
+
+def test_a_given_mention_keeps_its_characters_in_its_heads_sentence(toy_relation_model):
+    spans = [(0, 2), (17, 31), (18, 21), (23, 25)]
+    mentions = [{"start": start, "end": end, "type": "PERSON"} for start, end in spans]
+    documents = read_documents([PARSED | {"mentions": mentions, "relations": None}])
+    extractor = Extractor(toy_relation_model, None, Controls(min_probability=0, any_parse=True))
+    parts = extractor.extract(documents.to_batches()[0], Counter())
+    rows = [row for table, part in parts if table == "relations" for row in part.to_pylist()]
+    pairs = {
+        (row["sentence_index"], *sorted([row["subject_text"], row["object_text"]])) for row in rows
+    }
+    assert pairs == {(0, "Ad", "cme"), (1, "Acme. She left", "Sh")}
