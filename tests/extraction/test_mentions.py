@@ -8,7 +8,7 @@ from sparkfcm.formats.local import read_documents
 
 
 def test_a_given_mention_keeps_its_characters_in_its_heads_sentence(toy_relation_model):
-    spans = [(0, 2), (17, 31), (18, 21), (23, 25)]
+    spans = [(0, 3), (17, 31), (18, 21), (23, 26)]
     mentions = [{"start": start, "end": end, "type": "PERSON"} for start, end in spans]
     documents = read_documents([PARSED | {"mentions": mentions, "relations": None}])
     extractor = Extractor(toy_relation_model, None, Controls(min_probability=0, any_parse=True))
@@ -17,4 +17,4 @@ def test_a_given_mention_keeps_its_characters_in_its_heads_sentence(toy_relation
     pairs = {
         (row["sentence_index"], *sorted([row["subject_text"], row["object_text"]])) for row in rows
     }
-    assert pairs == {(0, "Ad", "cme"), (1, "Acme. She left", "Sh")}
+    assert pairs == {(0, "Ada", "cme"), (1, "Acme. She left", "She")}
