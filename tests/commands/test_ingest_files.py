@@ -161,6 +161,14 @@ def test_an_output_with_an_unusable_scheme_makes_no_folder(cli, news, monkeypatc
     assert os.listdir() == ["0.jsonl"]
 
 
+def test_a_local_output_may_have_a_colon(cli, news, monkeypatch):
+    write_documents(news, 1)
+    monkeypatch.chdir(news)
+    outcome = cli("ingest", "0.jsonl", "--format", "jsonl", "--output", "./s3:bucket", "--json")
+    assert counts(outcome, "documents") == [1]
+    assert pq.read_table(news / "s3:bucket")["doc_id"].to_pylist() == ["0"]
+
+
 def test_relations_across_sentences_are_reported(ingest, news):
     mentions = [*PARSED["mentions"], {"id": "m3", "start": 23, "end": 26}]
     relations = [*PARSED["relations"], {"subject": "m3", "object": "m2", "label": "left"}]
