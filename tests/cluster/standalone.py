@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -22,8 +21,7 @@ CHECKOUT = Path(__file__).parents[2]
 SPARK_HOME = Path(launch_environment(verbose=False)["SPARK_HOME"])
 STORAGE = "viewfs://test/shared"
 
-_GIVE_UP_SECONDS = 600
-_QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+_SECONDS_TO_START = 150
 
 
 class Host(NamedTuple):
@@ -49,6 +47,12 @@ class Cluster:
         write_toy_jsonl(self.shared / "toy.jsonl")
         write_toy_vectors(folder / "driver" / "vectors.txt")  # in the driver's working folder
         self._hosts, self._running = hosts, ExitStack()
+        # These JVMs start quickly, and since they end by a kill, keep their files in our folder.
+        (temporary := folder / "tmp").mkdir()
+        self._java_options = (
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+            f"-XX:-UsePerfData -Djava.io.tmpdir={temporary}"
+        )
 
     def __enter__(self):
         with self._running:
@@ -81,10 +85,14 @@ class Cluster:
         def run(*call, on_line=None):
             print(json.dumps(list(map(str, call))), file=driver.stdin, flush=True)
             output = ""
-            for line in _lines(driver, on_line):
-                if line.startswith("exit status "):
-                    return Outcome(int(line.split()[-1]), output)
-                output += line
+            try:
+                for line in _lines(driver, on_line):
+                    if line.startswith("exit status "):
+                        return Outcome(int(line.split()[-1]), output)
+                    output += line
+            except BaseException:  # After a hang, the next test must not wait for this job.
+                kill_tree(driver)
+                raise
             raise AssertionError(f"the driver ended:\n{output}")
 
         with self._launch(jobs, options, ["doctor"]) as driver:
@@ -102,8 +110,8 @@ class Cluster:
             "spark.cores.max": 2,
             "spark.executor.cores": 1,
             "spark.ui.enabled": "false",
-            "spark.driver.extraJavaOptions": _QUICK_JVM,
-            "spark.executor.extraJavaOptions": _QUICK_JVM,
+            "spark.driver.extraJavaOptions": self._java_options,
+            "spark.executor.extraJavaOptions": self._java_options,
             "spark.hadoop.fs.viewfs.mounttable.test.link./shared": self.shared.as_uri(),
         }
         flags = [part for key, value in settings.items() for part in ("--conf", f"{key}={value}")]
@@ -130,7 +138,8 @@ class Cluster:
         variables = {
             "SPARK_HOME": host.spark_home,
             "SPARK_LOCAL_DIRS": home,
-            "SPARK_DAEMON_JAVA_OPTS": f"{_QUICK_JVM} -Dspark.master.rest.enabled=false",
+            "TMPDIR": home,
+            "SPARK_DAEMON_JAVA_OPTS": f"{self._java_options} -Dspark.master.rest.enabled=false",
         }
         with (home / "log").open("w") as log:
             return self._running.enter_context(
@@ -138,9 +147,9 @@ class Cluster:
             )
 
     def _await_in_masters_log(self, pattern, count):
-        log, deadline = self.folder / "master" / "log", time.monotonic() + _GIVE_UP_SECONDS / 4
+        log, deadline = self.folder / "master" / "log", time.monotonic() + _SECONDS_TO_START
         while len(found := re.findall(pattern, log.read_text())) < count:
-            assert time.monotonic() < deadline, f"the cluster did not start: see {self.folder}"
+            assert time.monotonic() < deadline, f"the cluster did not start:\n{log.read_text()}"
             time.sleep(0.1)
         return found
 
@@ -167,17 +176,10 @@ def _process(host, command, variables, **options):
 
 
 def _lines(driver, on_line):
-    """A job that hangs is ended, so that its test fails."""
-    watchdog = threading.Timer(_GIVE_UP_SECONDS, kill_tree, [driver])
-    watchdog.daemon = True
-    watchdog.start()
-    try:
-        for line in driver.stdout:
-            if on_line:
-                on_line(line, driver)
-            yield line
-    finally:
-        watchdog.cancel()
+    for line in driver.stdout:
+        if on_line:
+            on_line(line, driver)
+        yield line
 
 
 def _application_of(process):

@@ -2,13 +2,13 @@
 
 import json
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from cluster.namespaces import separate_hosts
+from cluster.scratch import scratch_folder
 from cluster.standalone import CHECKOUT, STORAGE, Cluster
 from sparkfcm.cache import cache_folder
 from sparkfcm.commands.cli import main
@@ -17,14 +17,13 @@ pytestmark = pytest.mark.spark
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster():
     pythons = {Path(sys.prefix), Path(sys.base_prefix)} - {Path("/usr"), Path("/usr/local")}
-    hidden = {CHECKOUT, *pythons, cache_folder(""), tmp_path / "driver"}
-    (tmp_path / "spark").mkdir()
-    with separate_hosts(tmp_path / "spark", hidden) as hosts, Cluster(tmp_path, hosts) as started:
-        yield started
-    for copy in [tmp_path / "driver", *tmp_path.glob("worker-*/app-*/*/environment*")]:
-        shutil.rmtree(copy, ignore_errors=True)  # Each takes gigabytes.
+    with scratch_folder() as folder:
+        hidden = {CHECKOUT, *pythons, cache_folder(""), folder / "driver"}
+        (folder / "spark").mkdir()
+        with separate_hosts(folder / "spark", hidden) as hosts, Cluster(folder, hosts) as started:
+            yield started
 
 
 def test_from_raw_text_to_tables_with_a_packed_environment(cluster, capsys):

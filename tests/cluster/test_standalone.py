@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from cluster.scratch import scratch_folder
 from cluster.standalone import STORAGE, Cluster, Host, kill_tree
 
 pytestmark = pytest.mark.spark
@@ -15,8 +16,8 @@ DOCS = f"{STORAGE}/docs"
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster"), [Host()] * 3) as started:
+def cluster():
+    with scratch_folder() as folder, Cluster(folder, [Host()] * 3) as started:
         yield started
 
 
@@ -120,9 +121,10 @@ def test_dynamic_allocation_names_the_setting(cluster, run):
     assert "set spark.dynamicAllocation.enabled=false" in done.output
 
 
-def test_executors_without_the_package_are_sent_to_pack(cluster, run, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
-    with cluster.application(["--conf", f"spark.pyspark.python={tmp_path}/bin/python"]) as bare:
+def test_executors_without_the_package_are_sent_to_pack(cluster, run):
+    venv = cluster.folder / "bare"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    with cluster.application(["--conf", f"spark.pyspark.python={venv}/bin/python"]) as bare:
         examined, trained = bare("doctor"), bare(*training("bare"))
     assert len(re.findall(r"executor \d on \S+ +package +FAILED", examined.output)) == 2
     for done in (examined, trained):
