@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from sparkfcm.commands.cli import DONE, exit_status
+from sparkfcm.commands.console.stopping import stoppable
 from sparkfcm.install import prerequisites
 from sparkfcm.install.steps import one_at_a_time, pip_install, run_quietly, step
 
@@ -37,4 +38,4 @@ def bootstrap() -> int:
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    sys.exit(exit_status(bootstrap))
+    sys.exit(stoppable(lambda: exit_status(bootstrap)))

@@ -8,42 +8,61 @@ and has `needs_spark(args)` if some of its calls start no session.
 import argparse
 import importlib
 import logging
-import os
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from types import ModuleType
 
 import sparkfcm
 from sparkfcm import commands
 from sparkfcm.commands.console.parser import Parser
 from sparkfcm.commands.console.progress import StderrHandler, show
+from sparkfcm.commands.console.stopping import discard, stop_line, stoppable
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.progress import WATCHER
+from sparkfcm.spark.outages import outage
 
 DONE, FAILED, WRONG_CALL, INTERRUPTED, READER_GONE = 0, 1, 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one job and return its exit status."""
-    return exit_status(lambda: _run(parse(sys.argv[1:] if argv is None else argv)))
+    """Run one job and return its exit status. With no `argv`, be the process's program."""
+    if argv is None:
+        return stoppable(lambda: main(sys.argv[1:]))
+    return exit_status(lambda: _run(parse(argv)))
 
 
 def exit_status(action: Callable[[], int]) -> int:
     """Return the status of `action`, or of the way it failed, which is reported in one line."""
     try:
-        return action()
+        try:
+            return action()
+        finally:
+            _flush_results()
     except SystemExit as stop:  # argparse's way to end after --help
         return int(stop.code or DONE)
-    except SparkfcmError as error:
+    except KeyboardInterrupt:
+        sys.stderr.write(stop_line(INTERRUPTED))
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `sparkfcm sql ... | head`
+        return READER_GONE
+    except Exception as failure:
+        error = failure if isinstance(failure, SparkfcmError) else outage(failure) or failure
+        if not isinstance(error, SparkfcmError | OSError):
+            raise
         print(f"sparkfcm: error: {error}", file=sys.stderr)
         return WRONG_CALL if isinstance(error, UsageError) else FAILED
-    except KeyboardInterrupt:
-        print("sparkfcm: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:  # as in `sparkfcm sql ... | head`; Python flushes once more at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return READER_GONE
+
+
+def _flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        discard(sys.stdout.fileno())  # or Python would fail again when it flushes at exit
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise SparkfcmError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -81,12 +100,12 @@ def _run(args: argparse.Namespace) -> int:
     logger = logging.getLogger("sparkfcm")
     handler, level = StderrHandler(), logger.level
     logger.addHandler(handler)
+    logging.root.addFilter(_not_from_py4j)  # It logs each lost connection, besides raising it.
     logger.setLevel(logging.DEBUG if args.verbose else logging.INFO)
     watching = WATCHER.set(show)
     try:
         args.job_module.run(args)
-        sys.stdout.flush()
-    except SparkfcmError:
+    except Exception:
         logger.debug("The job stopped here:", exc_info=True)
         raise
     finally:
@@ -94,3 +113,7 @@ def _run(args: argparse.Namespace) -> int:
         logger.removeHandler(handler)
         logger.setLevel(level)
     return DONE
+
+
+def _not_from_py4j(record: logging.LogRecord) -> bool:
+    return Path(record.pathname).parent.name != "py4j"

@@ -7,9 +7,9 @@ takes from this package, since numba compiles callees and constants into the cal
 
 import hashlib
 import inspect
-import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -17,7 +17,7 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
 from numba.extending import register_jitable
 
-from sparkfcm.cache import cache_folder
+from sparkfcm.cache import filled_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -73,7 +73,7 @@ class _Locator(_CacheLocator):
         return cls(function, file)
 
     def get_cache_path(self) -> str:
-        return os.path.join(cache_folder("kernels"), f"{self._module}-{self.get_source_stamp()}")
+        return str(filled_folder(f"kernels/{self._module}-{self.get_source_stamp()}"))
 
     def get_source_stamp(self) -> str:
         return fingerprint(self._module)
@@ -93,3 +93,8 @@ class _KernelCache(FunctionCache):
         """Numba would first import its whole compiler, which takes longer than all our kernels."""
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """A full or read-only cache only costs the next process the time to compile."""
+        with suppress(OSError):
+            super().save_overload(sig, data)

@@ -8,6 +8,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 
 from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.spark.outages import outage
 
 # A worker's traceback ends with the error's class and message; the JVM's own frames follow.
 _RAISED = r"^({classes}): (.*?)\s*(?=^\tat |^Driver stacktrace:|^JVM stacktrace:|{chained}|\Z)"
@@ -40,7 +41,12 @@ def explained() -> Iterator[None]:
         yield
     except (PySparkException, Py4JJavaError) as failure:
         report = str(failure)
-        error = _raised_in_worker(report) or _storage_failure(report) or _missing_module(report)
+        error = (
+            _raised_in_worker(report)
+            or outage(failure)
+            or _storage_failure(report)
+            or _missing_module(report)
+        )
         if error is None:
             raise
         raise error from None

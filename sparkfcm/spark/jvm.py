@@ -6,10 +6,11 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 
-from sparkfcm.cache import cache_folder
+from sparkfcm.cache import filled_folder
 from sparkfcm.errors import SparkfcmError
 
 OLDEST_JAVA = 17
@@ -45,7 +46,11 @@ def launch_environment(*, verbose: bool) -> dict[str, str]:
         "SPARK_DRIVER_MEMORY": "4g",
         "SPARK_HOME": _spark_home(),
     }
-    return {name: os.environ.get(name, value) for name, value in defaults.items()} | {
+    variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    if sys.platform == "linux" and sys.getfilesystemencoding() == "utf-8":
+        # Under the C locale, or one that is not installed, Java turns a non-ASCII name into "?".
+        variables["LC_ALL"] = "C.UTF-8"
+    return variables | {
         "SPARK_SUBMIT_OPTS": f"{shlex.join(options)} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
     }
 
@@ -54,7 +59,7 @@ def class_archive() -> Path:
     """Where `setup` keeps the classes of this Spark, parsed for this Java."""
     parts = Path(find_java()).resolve(), Path(_spark_home(), "jars")
     stamp = repr([(part, part.exists() and part.stat().st_mtime_ns) for part in parts])
-    return cache_folder("java") / f"{hashlib.sha256(stamp.encode()).hexdigest()[:16]}.jsa"
+    return filled_folder("java") / f"{hashlib.sha256(stamp.encode()).hexdigest()[:16]}.jsa"
 
 
 def _spark_home() -> str:
@@ -66,4 +71,5 @@ def relay_output(lines: Iterable[bytes]) -> None:
     """Copy what the JVM prints to standard error, until it ends."""
     for line in lines:
         if not line.startswith(_NOISE):
-            os.write(2, line)
+            with suppress(OSError):  # Were we to stop reading, the JVM would block.
+                os.write(2, line)

@@ -2,8 +2,12 @@
 
 import logging
 import os
+import signal
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
+import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
@@ -31,7 +35,17 @@ def get_session() -> SparkSession:
     _add_defaults(conf, "spark-defaults.conf")
     if conf.get("spark.master", "").partition("[")[0] == "local":
         _add_defaults(conf, "local.conf")
+    _start_context(conf)
     return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _start_context(conf: SparkConf) -> None:
+    """PySpark takes over SIGINT, so give it back to a program that handles it itself."""
+    handler = signal.getsignal(signal.SIGINT)
+    SparkContext.getOrCreate(conf)
+    taken = signal.getsignal(signal.SIGINT) is not handler
+    if taken and callable(handler) and handler is not signal.default_int_handler:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _connect_to_jvm(verbose: bool) -> None:
@@ -39,9 +53,22 @@ def _connect_to_jvm(verbose: bool) -> None:
     os.environ.update(jvm.launch_environment(verbose=verbose))
     reader, writer = os.pipe()
     threading.Thread(target=jvm.relay_output, args=[os.fdopen(reader, "rb")], daemon=True).start()
-    with os.fdopen(writer, "wb") as output:
+    with os.fdopen(writer, "wb") as output, _no_orphans():
         gateway = launch_gateway(popen_kwargs={"stdout": output, "stderr": output})
     SparkContext._ensure_initialized(gateway=gateway)
+
+
+@contextmanager
+def _no_orphans() -> Iterator[None]:
+    """A JVM whose launch is interrupted never gets to watch for our end, and would run for ever."""
+    others = set(psutil.Process().children())
+    try:
+        yield
+    except KeyboardInterrupt:
+        for child in set(psutil.Process().children()) - others:
+            with suppress(psutil.NoSuchProcess):
+                child.terminate()
+        raise
 
 
 def _add_defaults(conf: SparkConf, file_name: str) -> None:

@@ -7,11 +7,16 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from sparkfcm.commands import cli
-from sparkfcm.commands.console.entry import lend_streams
+from sparkfcm.commands.console.entry import DriverLine
+from sparkfcm.commands.console.stopping import STOPPED, stop_line, stoppable
 from sparkfcm.spark import jvm
+from sparkfcm.spark.outages import lost_jvm
+
+_NO_SCRATCH_FOLDER = 53  # the status of Spark's own DISK_STORE_FAILED_TO_CREATE_DIR
 
 
 def submit(jobs_folder: Path, argv: list[str]) -> int:
@@ -22,24 +27,36 @@ def submit(jobs_folder: Path, argv: list[str]) -> int:
         return cli.main(call)
     if "cluster" not in spark_options:  # or else spark.pyspark.python would name the driver's too
         spark_options = ["--conf", f"spark.pyspark.driver.python={sys.executable}", *spark_options]
-    with lend_streams() as streams:
-        environment = {
-            **os.environ,
-            **jvm.launch_environment(verbose=args.verbose),
-            **streams,
-        }
-        launcher = Path(environment["SPARK_HOME"], "bin", "spark-submit")
-        driver = subprocess.Popen(
-            [launcher, *spark_options, jobs_folder / f"{args.job}.py", *call[1:]],
-            env=environment,
+    environment = os.environ | jvm.launch_environment(verbose=args.verbose)
+    launcher = Path(environment["SPARK_HOME"], "bin", "spark-submit")
+    command = [str(launcher), *spark_options, str(jobs_folder / f"{args.job}.py"), *call[1:]]
+    status = _supervise(command, environment)
+    if status in STOPPED:  # The signal went to the JVM or the driver, and not to us.
+        sys.stderr.write(stop_line(status))
+    elif status < 0 or status == _NO_SCRATCH_FOLDER:
+        raise lost_jvm()
+    return status
+
+
+def _supervise(command: list[str], environment: dict[str, str]) -> int:
+    """Run spark-submit to its end, which comes early if we are told to stop."""
+    with closing(DriverLine()) as driver:
+        java = subprocess.Popen(
+            command,
+            env=environment | driver.variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            # Ctrl-C reaches the whole group, and the driver needs the JVM to tidy up.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
         )
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda number, _: driver.send_signal(number))
-        jvm.relay_output(driver.stdout or [])
-        status = driver.wait()
-    return status if status >= 0 else 128 - status
+        try:
+            jvm.relay_output(java.stdout or [])
+        except KeyboardInterrupt:
+            if not driver.ask_to_stop():
+                java.terminate()
+            java.communicate()
+            raise
+        return java.wait()
 
 
 def split_call(argv: list[str]) -> tuple[list[str], list[str]]:
@@ -51,4 +68,4 @@ def split_call(argv: list[str]) -> tuple[list[str], list[str]]:
 
 
 if __name__ == "__main__":
-    sys.exit(cli.exit_status(lambda: submit(Path(sys.argv[1]), sys.argv[2:])))
+    sys.exit(stoppable(lambda: cli.exit_status(lambda: submit(Path(sys.argv[1]), sys.argv[2:]))))
