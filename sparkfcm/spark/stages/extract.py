@@ -173,8 +173,8 @@ class _Run:
         """The lowest probability that is kept: in general, and for each relation."""
         if self.relations is None:
             return {}
-        overall, own = self.controls.min_probability, dict(self.controls.label_probabilities)
-        overall = self.relations.calibration.threshold if overall is None else overall
+        overall = self.controls.threshold(self.relations)
+        own = dict(self.controls.label_probabilities)
         labels = labels_of(self.relations.manifest)
         return {
             "threshold": overall,

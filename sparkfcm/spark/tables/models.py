@@ -18,7 +18,7 @@ from pyspark.sql import SparkSession
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.models.manifest import FORMAT, MANIFEST
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.storage import Location
+from sparkfcm.spark.storage import Location, local_path
 from sparkfcm.spark.tables.layouts import BOOKKEEPING
 from sparkfcm.spark.tables.locks import exclusive
 
@@ -77,12 +77,12 @@ def publish_model(spark: SparkSession, source: Path, where: str | os.PathLike[st
 
 def fetch_model(spark: SparkSession, where: str | os.PathLike[str]) -> Path:
     """Return a local folder with the model: its own, or a copy that lasts as long as we run."""
+    if (local := local_path(where)) and (local / MANIFEST).exists():
+        return local
     with explained():
         root = Location.of(spark, where)
         if not root.exists():
             raise SparkfcmError(f"{root} does not exist. Check the model's path.")
-        if root.local and (root.local / MANIFEST).exists():
-            return root.local
         manifest = _manifest(root)
         if manifest is None:
             raise SparkfcmError(f"{root} is not a sparkfcm model. Give the output of `train`.")
