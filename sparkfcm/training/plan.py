@@ -55,7 +55,7 @@ class Request:
 
     def provenance(self, task: Task, census: Census) -> dict[str, Any]:
         """What a manifest says about a model's sources."""
-        labels = census.dependency_labels if task.recipe.layers & {"heads", "deps"} else {}
+        labels = census.dependency_labels if "deps" in task.recipe.layers else {}
         return {
             "vectors": Path(self.vectors).name if task.vectors else None,
             "layers": sorted(task.recipe.layers),
