@@ -37,6 +37,8 @@ def launch_environment(*, verbose: bool) -> dict[str, str]:
     options = [
         f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}",
         f"-Dsparkfcm.logLevel={'info' if verbose else 'fatal'}",
+        # PySpark's own launch turns this bar on before our defaults are read.
+        "-Dspark.ui.showConsoleProgress=false",
     ]
     if (archive := class_archive()).exists():
         # Java ignores an archive that does not fit, and need not say so.

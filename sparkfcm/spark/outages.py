@@ -19,7 +19,7 @@ _ADVICE_BY_FRAME = {
         "Free some for the cache, or set SPARKFCM_CACHE to a larger disk."
     ),
     r"at org\.apache\.spark\.(shuffle|storage)\.\S*(Writer|OutputStream|Disk)": _FULL_SCRATCH,
-    r"barrier/rank\.py": _FULL_SCRATCH,
+    r"barrier/rank\.py|pyspark/\S*broadcast\.py": _FULL_SCRATCH,
     r"RawLocalFileSystem|sparkfcm/spark/storage\.py": "Free some on the disk of the output.",
 }
 _ADVICE = "Free some for the output and in the temporary folder (TMPDIR)."
@@ -36,17 +36,24 @@ def outage(error: BaseException) -> SparkfcmError | None:
             text for frame, text in _ADVICE_BY_FRAME.items() if re.search(frame, report, re.M)
         )
         cause = _NO_QUOTA if full[0] == _NO_QUOTA else _NO_SPACE
-        return SparkfcmError(f"{cause}. {next(advice, _ADVICE)}")
+        otherwise = _FULL_SCRATCH if _full_scratch_folder() else _ADVICE
+        return SparkfcmError(f"{cause}. {next(advice, otherwise)}")
     return lost_jvm() if re.search(_JVM_GONE, report, re.M) else None
 
 
 def lost_jvm() -> SparkfcmError:
     """Spark ends its JVM, and says nothing to us, when it cannot make its scratch folder."""
-    for folder in os.environ.get("SPARK_LOCAL_DIRS", "/tmp").split(","):
-        with suppress(OSError):
-            if shutil.disk_usage(folder).free < _LEAST_SCRATCH:
-                return SparkfcmError(f"No space left in {folder}. {_FULL_SCRATCH}")
+    if folder := _full_scratch_folder():
+        return SparkfcmError(f"No space left in {folder}. {_FULL_SCRATCH}")
     return SparkfcmError(
         "Spark's JVM ended unexpectedly. It may have been killed for its memory; "
         "--verbose shows its log."
     )
+
+
+def _full_scratch_folder() -> str | None:
+    for folder in os.environ.get("SPARK_LOCAL_DIRS", "/tmp").split(","):
+        with suppress(OSError):
+            if shutil.disk_usage(folder).free < _LEAST_SCRATCH:
+                return folder
+    return None

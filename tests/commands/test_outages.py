@@ -120,13 +120,12 @@ def test_a_signal_gives_one_line_and_its_status(launcher, tmp_path, moment, send
 
 
 @pytest.mark.spark
-def test_a_killed_jvm_gives_one_line(tmp_path):
-    with started(LAUNCHERS["sparkfcm"], tmp_path, "mid-job") as (job, _):
+def test_a_killed_jvm_gives_one_line(launcher, tmp_path):
+    with started(launcher, tmp_path, "mid-job") as (job, _):
         job.children()[0].kill()
         _, stderr = job.communicate(timeout=GIVE_UP_SECONDS)
-    [message] = messages(stderr)
-    assert job.returncode == 1
-    assert "JVM ended unexpectedly" in message
+    assert (job.returncode, len(messages(stderr))) == (1, 1), stderr
+    assert "JVM ended unexpectedly" in stderr
 
 
 def messages(stderr):

@@ -62,6 +62,14 @@ class DriverLine:
             return self._driver is not None and self._driver.send(b".") > 0
         return False
 
+    def wait(self) -> bool:
+        """Wait for the driver's end. False if none ever started."""
+        if self._driver is None:
+            return False
+        with suppress(OSError):
+            self._driver.recv(1)
+        return True
+
     def close(self) -> None:
         self._server.close()
         self._folder.cleanup()

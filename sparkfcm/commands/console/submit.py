@@ -33,8 +33,6 @@ def submit(jobs_folder: Path, argv: list[str]) -> int:
     status = _supervise(command, environment)
     if status in STOPPED:  # The signal went to the JVM or the driver, and not to us.
         sys.stderr.write(stop_line(status))
-    elif status < 0 or status == _NO_SCRATCH_FOLDER:
-        raise lost_jvm()
     return status
 
 
@@ -56,7 +54,12 @@ def _supervise(command: list[str], environment: dict[str, str]) -> int:
                 java.terminate()
             java.communicate()
             raise
-        return java.wait()
+        status = java.wait()
+        if status >= 0 and status != _NO_SCRATCH_FOLDER:
+            return status
+        if driver.wait():  # It has said that it lost the JVM.
+            return cli.FAILED
+        raise lost_jvm()
 
 
 def split_call(argv: list[str]) -> tuple[list[str], list[str]]:
