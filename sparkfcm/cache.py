@@ -6,8 +6,6 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from sparkfcm.errors import SparkfcmError
-
 
 def cache_folder(name: str) -> Path:
     """Return the cache's subfolder `name` to write in, creating it if need be.
@@ -42,7 +40,7 @@ def _temporary_cache() -> Path:
         folder.mkdir(mode=0o700)
     found = folder.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o022:
-        raise SparkfcmError(
+        raise PermissionError(
             f"the home folder cannot hold the cache, and {folder} is not yours alone; "
             "set SPARKFCM_CACHE to a folder that you can write to"
         )

@@ -4,7 +4,6 @@ import tempfile
 import pytest
 
 from sparkfcm.cache import cache_folder, filled_folder
-from sparkfcm.errors import SparkfcmError
 
 
 @pytest.fixture
@@ -25,5 +24,5 @@ def test_without_a_home_the_cache_is_a_private_temporary_folder(stand_in):
 def test_a_temporary_cache_that_others_can_write_to_is_refused(stand_in):
     stand_in.mkdir()
     stand_in.chmod(0o777)
-    with pytest.raises(SparkfcmError, match="SPARKFCM_CACHE"):
+    with pytest.raises(PermissionError, match="SPARKFCM_CACHE"):
         cache_folder("kernels")
