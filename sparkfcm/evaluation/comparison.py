@@ -62,7 +62,7 @@ def compare_relations(
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
         involved = np.isin(np.arange(len(mentions)), unpack(keys)[0])
-        for pairs, scores in predictor.score(predictions.corpus, mentions, involved):
+        for pairs, scores in predictor.score(predictions.corpus, mentions, items, involved):
             yield pairs.keys(), (pairs.first, pairs.second), scores
 
     return counts, Comparison(candidates, gold, rescore)

@@ -2,39 +2,40 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
 from sparkfcm.extraction.selection import Selector
-from sparkfcm.features.list_items import find_list_items
+from sparkfcm.features.list_items import ListItems, find_list_items
 from sparkfcm.features.pairs import Pairs, pair_blocks
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.kernel import kernel
-from sparkfcm.primitives.lists import offsets_of, pack, unpack
+from sparkfcm.primitives.lists import join, offsets_of
 
 
 class Pairing(Protocol):
     """Forms the pairs to score. With `involving`, only those that have a mention marked in it."""
 
     def __call__(
-        self, corpus: Corpus, mentions: Mentions, involving: np.ndarray | None = None
+        self, corpus: Corpus, mentions: Mentions, items: ListItems, involving: np.ndarray | None
     ) -> Iterable[Pairs]: ...
 
 
 @dataclass(frozen=True)
 class SentencePairs:
-    """The `Pairing` of the mentions of each sentence, but not across the items of a list."""
+    """The `Pairing` of the mentions of each sentence, but not across the `items` of a list."""
 
     max_between: int | None
 
     def __call__(
-        self, corpus: Corpus, mentions: Mentions, involving: np.ndarray | None = None
+        self, corpus: Corpus, mentions: Mentions, items: ListItems, involving: np.ndarray | None
     ) -> Iterator[Pairs]:
-        items = find_list_items(corpus.tokens, mentions)
         return pair_blocks(corpus.tokens, mentions, self.max_between, items, involving)
 
 
@@ -45,7 +46,7 @@ class PairPredictions(NamedTuple):
     scores: Scores
     chosen: np.ndarray
     ruled_out: int  # likely enough, but turned away by a rule
-    duplicates: np.ndarray  # the keys of the pairs that give way to one with the same heads
+    overruled: np.ndarray  # the sorted keys of the whole batch's pairs that `overruled.py` names
 
     def attributions(self) -> tuple[np.ndarray, np.ndarray]:
         """Each word's part in the best label's margin over "no relation", as (offsets, values).
@@ -75,44 +76,44 @@ class RelationPredictor:
         self.selector = Selector(model, controls)
 
     def predict(self, corpus: Corpus, mentions: Mentions) -> Iterator[PairPredictions]:
-        duplicates = self._duplicates(corpus, mentions)
-        for pairs, scores in self.score(corpus, mentions):
+        items = find_list_items(corpus.tokens, mentions)
+        contend = partial(self._contenders, corpus, mentions, items)
+        overruled = np.union1d(
+            with_the_same_heads(mentions, contend), reaching_into_lists(mentions, items, contend)
+        )
+        for pairs, scores in self.score(corpus, mentions, items):
             likely = self.selector.likely(scores.guesses)
             permitted = self.selector.permitted(mentions, pairs, scores.guesses, likely)
-            chosen = _without(pairs, permitted, duplicates)
-            yield PairPredictions(pairs, scores, chosen, len(likely) - len(permitted), duplicates)
+            chosen = _without(pairs, permitted, overruled)
+            yield PairPredictions(pairs, scores, chosen, len(likely) - len(permitted), overruled)
 
     def score(
-        self, corpus: Corpus, mentions: Mentions, involving: np.ndarray | None = None
+        self,
+        corpus: Corpus,
+        mentions: Mentions,
+        items: ListItems,
+        involving: np.ndarray | None = None,
     ) -> Iterator[tuple[Pairs, Scores]]:
-        return self.scorer.score(corpus, mentions, self.pairing(corpus, mentions, involving))
+        return self.scorer.score(corpus, mentions, self.pairing(corpus, mentions, items, involving))
 
     def eligible(self, mentions: Mentions, block: PairPredictions) -> np.ndarray:
         """Number the pairs of a block that would become rows if they were likely enough."""
         pairs, guesses = block.pairs, block.scores.guesses
         permitted = self.selector.permitted(mentions, pairs, guesses, np.arange(len(guesses.label)))
-        return _without(pairs, permitted, block.duplicates)
+        return _without(pairs, permitted, block.overruled)
 
-    def _duplicates(self, corpus: Corpus, mentions: Mentions) -> np.ndarray:
-        """The sorted keys of the pairs that have the same two heads as a better pair.
-
-        Such rivals may fall in different blocks, so they are scored in a pass of their own.
-        """
-        heads = mentions.spans.head
-        shares_head = np.bincount(heads)[heads] > 1
-        if not shares_head.any():
-            return np.zeros(0, np.int64)
-        keys, ranks = [np.zeros(0, np.int64)], [np.zeros(0)]
-        for pairs, scores in self.score(corpus, mentions, shares_head):
-            rank = scores.guesses.probability.copy()
-            rank[self.selector.likely(scores.guesses)] += 1  # each label may have its own threshold
-            rivals = self.selector.permitted(mentions, pairs, scores.guesses, np.arange(len(rank)))
-            keys.append(pairs.keys(rivals))
-            ranks.append(rank[rivals])
-        best_first = np.concatenate(keys)[np.argsort(-np.concatenate(ranks), kind="stable")]
-        one, other = (heads[end] for end in unpack(best_first))
-        _, best = np.unique(pack(np.minimum(one, other), np.maximum(one, other)), return_index=True)
-        return np.sort(np.delete(best_first, best))
+    def _contenders(
+        self, corpus: Corpus, mentions: Mentions, items: ListItems, involving: np.ndarray
+    ) -> Contenders:
+        blocks = [Contenders(*(np.zeros(0, kind) for kind in (np.int64, int, float, bool, bool)))]
+        for pairs, scores in self.score(corpus, mentions, items, involving):
+            guesses, every = scores.guesses, np.arange(len(pairs.first_mention))
+            likely = np.isin(every, self.selector.likely(guesses))
+            permitted = np.isin(every, self.selector.permitted(mentions, pairs, guesses, every))
+            blocks.append(
+                Contenders(pairs.keys(), guesses.label, guesses.probability, likely, permitted)
+            )
+        return join(blocks)
 
 
 def _without(pairs: Pairs, chosen: np.ndarray, keys: np.ndarray) -> np.ndarray:

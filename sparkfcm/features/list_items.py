@@ -39,7 +39,7 @@ BREAK = 3  # ",", "and", "-", ", Dr", or nothing at all
 FIRM_BREAK = 4  # ";"
 NEW_SENTENCE = 5
 
-_LONGEST_LINK, _LONGEST_BREAK = 2, 4  # words
+_LONGEST_LINK, _LONGEST_ASIDE = 2, 4  # words
 _MOST_STRAYS = 4  # mentions between one occurrence of the pattern and the next
 _LONG_PLAIN_LIST = 8
 
@@ -47,8 +47,8 @@ _LONG_PLAIN_LIST = 8
 class ListItems(NamedTuple):
     """One value per mention."""
 
-    list_number: np.ndarray  # 0 outside every list
-    item: np.ndarray
+    list_number: np.ndarray  # 0 outside every list, and negative in one of single names
+    item: np.ndarray  # counts up along the list, from 1 unless it is of single names
     peer: np.ndarray  # if not 0, it still pairs with the next item's mentions of the same value
 
     @classmethod
@@ -72,7 +72,7 @@ class _Names(NamedTuple):
     nested: np.ndarray  # whether it holds mentions of two types, as "[Ada of [Acme]]" does
     gap: np.ndarray
     last_word: np.ndarray  # of the gap
-    coordinated: np.ndarray  # whether the gap ends in a COMMA
+    coordinated: np.ndarray  # whether the gap is short and ends in a COMMA
 
 
 def find_list_items(tokens: Tokens, mentions: Mentions) -> ListItems:
@@ -133,14 +133,14 @@ def _describe_gap(
             last, last_word = kind, word & LOWER_CASE
     if strongest == SEMICOLON:
         gap = FIRM_BREAK
-    elif last >= DASH and words <= _LONGEST_BREAK:
+    elif last >= DASH:
         gap = BREAK
-    elif strongest >= DASH and words <= _LONGEST_BREAK:
+    elif strongest >= DASH and words <= _LONGEST_ASIDE:
         gap = ASIDE
     else:
         gap = LINK if words <= _LONGEST_LINK else PROSE
     names.gap[name], names.last_word[name] = gap, last_word
-    names.coordinated[name] = gap == BREAK and last == COMMA
+    names.coordinated[name] = gap == BREAK and last == COMMA and words <= _LONGEST_ASIDE
 
 
 @kernel
@@ -169,7 +169,10 @@ def _repeats(names: _Names, pattern: int, at: int, size: int) -> bool:
     if max(gap[own], gap[model]) > gap[at] or names.coordinated[own] != names.coordinated[model]:
         return False
     alike = int(types[at] == types[pattern]) + int(types[own] == types[model])
-    if alike == 2 and types[at] != types[own]:
+    # "Acme's Ada" repeats "Bob of Bolt".
+    mirrored = types[at] == types[model] and types[own] == types[pattern]
+    mirrored &= max(gap[own], gap[model]) < BREAK
+    if (alike == 2 or mirrored) and types[at] != types[own]:
         return True
     stands_out = gap[own] < gap[at] or not names.coordinated[own]
     same_link = names.last_word[own] == names.last_word[model] != names.last_word[at]
