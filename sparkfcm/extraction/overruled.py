@@ -15,6 +15,7 @@ from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import unpack
 
 LONG_LIST = 5  # items
+SURE = 0.9  # the probability from which one relation vouches for a whole list's
 
 
 class Contenders(NamedTuple):
@@ -47,7 +48,7 @@ def with_the_same_heads(mentions: Mentions, score: Score) -> np.ndarray:
 
 
 def reaching_into_lists(mentions: Mentions, items: ListItems, score: Score) -> np.ndarray:
-    """A mention outside a long list has a relation with its members only if with the nearest.
+    """A mention outside a long list has a relation with its members only if SURE of the nearest.
 
     "Eve greeted Ada of Acme, Bob of Bolt..." says of Eve and Bolt what it says of Eve and Acme, and
     a model reads the shorter stretch better. Members of each type are judged apart.
@@ -66,5 +67,5 @@ def reaching_into_lists(mentions: Mentions, items: ListItems, score: Score) -> n
     groups = np.column_stack([outsider, numbers[member], hash_strings(mentions.types)[member]])
     _, nearest, group = np.unique(groups, axis=0, return_index=True, return_inverse=True)
     nearest = reaching[nearest[group.ravel()]]
-    agrees = pairs.likely[nearest] & (pairs.label[nearest] == pairs.label[reaching])
+    agrees = (pairs.probability[nearest] >= SURE) & (pairs.label[nearest] == pairs.label[reaching])
     return pairs.keys[reaching[~agrees & (nearest != reaching)]]

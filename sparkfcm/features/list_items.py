@@ -22,7 +22,7 @@ from sparkfcm.vectors.identity import CASE_BITS, LOWER_CASE, identify
 # The kinds of word in the gap between two mentions.
 WORD, IGNORED, OPENING, DASH, COMMA, SEMICOLON = range(6)
 _WORDS = {
-    IGNORED: 'the a an " \u201c \u201d \u00ab \u00bb',
+    IGNORED: 'the a an dr dr. mr mr. mrs mrs. ms ms. prof prof. " \u201c \u201d \u00ab \u00bb',
     OPENING: "( [ { -lrb- -lsb- \uff08",
     DASH: ") ] } -rrb- -rsb- \uff09 - -- \u2013 \u2014 / : . * \u2026 ...",
     COMMA: ", and or & + plus und et y och og \u3001 \uff0c",
@@ -188,9 +188,19 @@ def _next_repeat(names: _Names, pattern: int, after: int, size: int) -> int:
     while PROSE < names.gap[at] < NEW_SENTENCE and strays <= _MOST_STRAYS:
         if _repeats(names, pattern, at, size):
             return at
+        if size == 2 and _starts_another_list(names, pattern, at):
+            return 0
         strays += not _continues(names, at)
         at += 1
     return 0
+
+
+@inline
+def _starts_another_list(names: _Names, pattern: int, at: int) -> bool:
+    """As Cy does in "Ada of Acme and Bob of Bolt met Cy of Crux and Dee of Dyna"."""
+    types, words = names.type, names.last_word
+    same = types[at] == types[pattern] != types[pattern + 1] and words[at + 1] == words[pattern + 1]
+    return same and names.gap[at] == LINK and types[at + 1] == types[pattern + 1]
 
 
 @inline

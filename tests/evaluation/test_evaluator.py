@@ -4,7 +4,7 @@ from outcomes import summary
 
 from sparkfcm.errors import UsageError
 from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
-from sparkfcm.evaluation.metrics import UNREACHABLE, summarize
+from sparkfcm.evaluation.metrics import UNREACHABLE, curve, summarize
 from sparkfcm.extraction.controls import Controls
 
 TEXT = "Ada joined Acme last week .\nBob"
@@ -84,3 +84,22 @@ def test_a_crowded_sentence_forms_no_pairs(toy_relation_model, toy_entity_model,
     monkeypatch.setattr("sparkfcm.extraction.extractor.MAX_MENTIONS_PER_SENTENCE", 1)
     scores = summary(toy_relation_model, toy_documents(2), toy_entity_model, FOUND)
     assert (scores["candidates"], scores["unreachable"]["beyond a limit"]) == (0, 2)
+
+
+def test_a_label_outweighed_by_no_relation_is_not_gold(toy_relation_model):
+    def gold(weight):
+        relations = [(*WORKS, weight), (0, None, 1, 1 - weight)]
+        return summary(toy_relation_model, [document(TEXT, TWO, relations)])["micro"]["gold"]
+
+    assert (gold(0.1), gold(0.9)) == (0, 1)
+
+
+def test_what_a_rule_turns_away_is_in_no_curve_and_no_calibration(toy_relation_model):
+    evaluator = Evaluator(toy_relation_model, None, Controls(max_token_distance=0))
+    counts = evaluator.count([batch(toy_documents(6))])[GIVEN]
+    assert (curve(counts), summarize(counts, 0.5)["row_calibration_error"]) == ([], 0)
+
+
+def test_an_entity_model_takes_no_rules_for_relations(toy_entity_model):
+    with pytest.raises(UsageError, match="--min-probability"):
+        Evaluator(toy_entity_model, None, Controls(min_probability=0.9))

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from builders import batch, document, random_documents, toy_documents, train_tiny
 from hypothesis import given, settings
@@ -8,6 +9,10 @@ from outcomes import extract, triples
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.extractor import Controls, Extractor
+from sparkfcm.features.lists import find_lists
+from sparkfcm.features.pairs import Pairs
+from sparkfcm.features.paths import find_paths
+from sparkfcm.serving.tables import rows_of
 
 RAW = document("Acme hired Ada last week .", ner=["B-ORG", "O", "B-PERSON", *"OOO"])
 
@@ -94,3 +99,32 @@ def test_a_model_that_takes_types_from_an_entity_model_needs_one(toy_entity_mode
     model = train_tiny(tmp_path, rows, types="entities", entities=toy_entity_model, epochs=1)
     with pytest.raises(SparkfcmError, match="--entities"):
         extract(rows, model)
+
+
+def test_predictions_hold_the_whole_distribution(toy_relation_model):
+    predictions = Extractor(toy_relation_model, None).predict(batch(toy_documents(6)), Counter())
+    [block] = predictions.relations
+    chances, guesses = block.scores.distribution(np.arange(6)), block.scores.guesses
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances[:, 0] == pytest.approx(guesses.nothing, abs=1e-4)
+    assert chances[range(6), guesses.label] == pytest.approx(guesses.probability, abs=1e-4)
+
+
+def test_another_pairing_may_cross_sentences(toy_relation_model):
+    def across(corpus, mentions, items, involving):
+        first, second = np.array([[0], [1]], np.int32)
+        one, other = mentions.spans.take(first), mentions.spans.take(second)
+        paths = find_paths(corpus.tokens, one.head, one.head)
+        yield Pairs(one, other, first, second, paths, find_lists(corpus.tokens, mentions.spans))
+
+    extractor = Extractor(toy_relation_model, None, Controls(min_probability=0))
+    extractor.predictor.pairing = across
+    documents = batch([document("Ada left .\nShe joined Acme", [(0, 1, "PERSON"), (5, 6, "ORG")])])
+    [row] = dict(extractor.extract(documents, Counter()))["relations"].to_pylist()
+    assert (row["sentence_text"], row["evidence_word"]) == (documents["text"][0].as_py(), "joined")
+
+
+def test_entities_are_made_without_scoring_a_pair(toy_relation_model, toy_entity_model):
+    extractor = Extractor(toy_relation_model, toy_entity_model)
+    extractor.predictor.scorer = None
+    assert sum(map(len, rows_of("entities", extractor, batch([RAW]), Counter()))) == 2

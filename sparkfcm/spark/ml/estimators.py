@@ -13,6 +13,7 @@ from pyspark.ml.param import TypeConverters
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
+from sparkfcm.annotation import migration
 from sparkfcm.documents.corpus import LAYERS, columns_for
 from sparkfcm.features.mention_types import SOURCES
 from sparkfcm.models.recipe import MODELS, RELATIONS, Recipe, make_recipe
@@ -25,6 +26,7 @@ from sparkfcm.spark.ml.models import (
 )
 from sparkfcm.spark.ml.params import HasControls, between, one_of, param
 from sparkfcm.spark.stages.train import Data, Training
+from sparkfcm.spark.tables.migration import upgrade_frame
 from sparkfcm.training.plan import Request
 
 _RATE, _SHARE, _COUNT = between(float, 0), between(float, 0, 0.95), between(int, 1)
@@ -64,6 +66,8 @@ class _Trainer(HasControls, Estimator[Any], DefaultParamsReadable[Any], DefaultP
             **self._given(["vectors", "lexicon"]),
         )
         with _computed_once(documents), tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
+            if _has_format_1(documents):
+                documents = upgrade_frame(documents)
             training = Training(request, *self._split(documents), **self._given(["workers"]))
             return self._copyValues(self._trains.of(training.run(Path(folder))))
 
@@ -112,3 +116,9 @@ def _computed_once(documents: DataFrame) -> Iterator[None]:
         yield
     finally:
         documents.unpersist()
+
+
+def _has_format_1(documents: DataFrame) -> bool:
+    if not set(migration.COLUMNS) <= set(documents.columns):
+        return False
+    return not documents.where(documents["format_version"] == migration.SHAPED_VERSION).isEmpty()
