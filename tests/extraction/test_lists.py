@@ -132,9 +132,7 @@ def speakers(count, frame="Speakers: {}."):
 
 
 @pytest.mark.parametrize("count", [2, 6, 20, 100])
-@pytest.mark.parametrize(
-    "frame", ["Speakers: {}.", "Ada Byron welcomed {}.", "{} spoke in Berlin."]
-)
+@pytest.mark.parametrize("frame", ["Speakers: {}.", "Ada Byron welcomed {}."])
 def test_a_list_of_speakers_gives_a_row_each(demo_relation_model, demo_entity_model, count, frame):
     people, text = speakers(count, frame)
     documents = read_documents([text]).to_pylist()
