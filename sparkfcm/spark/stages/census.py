@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparkfcm.documents.corpus import LAYERS
-from sparkfcm.models.recipe import RELATIONS
+from sparkfcm.models.recipe import RELATIONS, label_column
 from sparkfcm.spark.failures import explained
 from sparkfcm.training.plan import Census
 
@@ -28,7 +28,8 @@ def take_census(documents: DataFrame, kind: str, wanted: Collection[str] = LAYER
         ).collect()
     count, examples, schemes, labelled_pairs, *present = found[0]
     layers = [name for name, have in zip(names, present, strict=True) if have == count]
-    labels = _count_dependency_labels(documents) if "deps" in layers else {}
+    labelled = documents.where(F.isnotnull(label_column(kind)))
+    labels = _count_dependency_labels(labelled) if "deps" in layers else {}
     return Census(
         count, int(examples or 0), layers, sorted(schemes), sorted(labelled_pairs), labels
     )
