@@ -11,7 +11,7 @@ import pyarrow as pa
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.training.distributed.collective import Arrays, Rank
-from sparkfcm.training.local import Onlooker, take_census, task_batches
+from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
 from sparkfcm.training.plan import Request
 
 
@@ -46,8 +46,8 @@ def train_on_threads(
     request: Request, documents: pa.Table, folder: Path, *, dev: pa.Table | None, ranks: int
 ) -> Model:
     """`train_locally`, with the documents shared out by the hash of their id."""
-    census = take_census(documents, request.recipe.kind)
-    task = request.plan(census, has_dev=dev is not None)
+    stats = corpus_stats(documents, request.recipe.kind)
+    task = request.plan(stats, has_dev=dev is not None)
     barrier, posted = threading.Barrier(ranks), [np.zeros(0)] * ranks
 
     def share(table: pa.Table, rank: int) -> pa.Table:
@@ -69,4 +69,4 @@ def train_on_threads(
     with ThreadPoolExecutor(ranks) as pool:
         result, *_ = pool.map(work, range(ranks))
     folder.mkdir(parents=True)
-    return Model(task.save(folder, result, request.provenance(task, census)), folder.joinpath)
+    return Model(task.save(folder, result, request.provenance(task, stats)), folder.joinpath)

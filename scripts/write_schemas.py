@@ -6,7 +6,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from sparkfcm.features.examples import pairs_schema
 from sparkfcm.features.templates.table import PAIR_TEMPLATES
-from sparkfcm.spark.tables.layouts import DOCS, PAIRS, TABLES, Layout, Table
+from sparkfcm.spark.io.tables.layouts import DOCS, PAIRS, TABLES, Layout, Table
 
 FOLDER = Path(__file__).parent.parent / "schemas"
 

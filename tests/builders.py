@@ -113,9 +113,9 @@ def tiny_vectors(folder, words=WORDS, dimensions=20, seed=0):
 class TinyRequest(Request):
     """A request whose `vectors` is a file of `tiny_vectors`."""
 
-    def plan(self, census, **options):
+    def plan(self, stats, **options):
         with patch("sparkfcm.training.plan.load_vectors", Path):
-            return super().plan(census, **options)
+            return super().plan(stats, **options)
 
 
 def tiny_request(folder, kind="relations", *, lexicon=None, entities=None, **settings):

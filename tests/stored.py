@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from sparkfcm.spark.tables.stream import Rows
-from sparkfcm.spark.tables.writer import writing
+from sparkfcm.spark.io.tables.stream import Rows
+from sparkfcm.spark.io.tables.writer import writing
 
 
 def rows_of(layout, table, batch, *rows):

@@ -23,7 +23,7 @@ from sparkfcm.primitives.lists import ranges
 from sparkfcm.training.distributed.collective import Alone, Rank
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.local import Onlooker, take_census, task_batches
+from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
 from sparkfcm.training.plan import Request
 from sparkfcm.training.task import Task
 
@@ -31,7 +31,7 @@ from sparkfcm.training.task import Task
 def fit_baselines(settings: str, splits: Splits) -> Iterator[tuple[str, Outcome]]:
     """Both are one versus all, with the C that does best on dev data."""
     recipe = recipe_of(settings)
-    task = Request(recipe).plan(take_census(splits.train, recipe.kind), has_dev=True)
+    task = Request(recipe).plan(corpus_stats(splits.train, recipe.kind), has_dev=True)
     train, dev = _examples(task, splits.train, splits.dev)
     parts = [train, dev, _examples(task, splits.train, splits.test)[1]]
     examples = pa.concat_tables(parts)

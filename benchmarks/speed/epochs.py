@@ -14,7 +14,7 @@ from sparkfcm.models.recipe import ENTITIES, Recipe
 from sparkfcm.training.distributed.collective import Alone, Rank
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples
-from sparkfcm.training.local import Onlooker, take_census, task_batches
+from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
 from sparkfcm.training.plan import Request
 from sparkfcm.training.sgd.learner import Learner
 from sparkfcm.training.task import Task, prepare
@@ -52,7 +52,7 @@ class Encoded:
     def alone(
         cls, recipe: Recipe, documents: pa.Table, scratch: Path, dev: pa.Table | None = None
     ) -> Self:
-        task = Request(recipe).plan(take_census(documents, recipe.kind))
+        task = Request(recipe).plan(corpus_stats(documents, recipe.kind))
         scratch.mkdir(exist_ok=True)
         return cls(task, task_batches(task, documents, dev), Rank(Alone(), Onlooker(), scratch))
 

@@ -21,7 +21,7 @@ from benchmarks.speed.tables import open_table, session, stored
 from sparkfcm.spark.barrier import run_ranks
 from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.local import take_census
+from sparkfcm.training.local import corpus_stats
 from sparkfcm.training.plan import Request
 from sparkfcm.training.task import Task
 
@@ -55,7 +55,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     table = stored(bench, "crossre-dev", documents.to_batches())
     with session() as spark:
         for name in ("paper", "default"):
-            task = Request(RECIPES[name]).plan(take_census(documents, RECIPES[name].kind))
+            task = Request(RECIPES[name]).plan(corpus_stats(documents, RECIPES[name].kind))
             frame = open_table(spark, table).read().select(task.columns)
             shards = frame.withColumn(DEV, F.lit(False)).repartition(2, "doc_id")
             found = run_ranks(shards, partial(_work, task), workers=2, on_progress=dict)

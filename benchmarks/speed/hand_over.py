@@ -17,13 +17,13 @@ from benchmarks.speed.tables import BATCH, LARGE, open_table, session, varied_ta
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import columns_needed
 from sparkfcm.models.model import Model
+from sparkfcm.spark.io.models import ship_model
+from sparkfcm.spark.io.tables.layouts import TABLES
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.io.tables.stream import Rows
+from sparkfcm.spark.io.tables.writer import writing
+from sparkfcm.spark.pandas_codec import PandasCodec
 from sparkfcm.spark.stages.extract import worker_extractor
-from sparkfcm.spark.stages.shipping import ship_model
-from sparkfcm.spark.stages.wire import Wire
-from sparkfcm.spark.tables.layouts import TABLES
-from sparkfcm.spark.tables.store import Store
-from sparkfcm.spark.tables.stream import Rows
-from sparkfcm.spark.tables.writer import writing
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
@@ -40,14 +40,14 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 def _stage(documents: Store, model: Model, output: Path, *, pandas: bool) -> Counter[str]:
     controls, shipped = Controls(), ship_model(documents.spark, model)
     columns = columns_needed(model, None, controls)
-    wire, frame = Wire(columns), documents.read().select(columns)
+    codec, frame = PandasCodec(columns), documents.read().select(columns)
 
     def produce(inputs: Iterable[Any]) -> Iterator[Rows]:
         extractor = worker_extractor(shipped, None, controls)
-        for batch in wire.batches(inputs) if pandas else inputs:
+        for batch in codec.batches(inputs) if pandas else inputs:
             for table, rows in extractor.extract(batch, Counter(), partial=True):
                 yield Rows(table, BATCH, rows)
 
     with writing(documents.spark, output, TABLES) as writer:
-        staged = writer.stage(wire.pack(frame) if pandas else frame, produce, pandas=pandas)
+        staged = writer.stage(codec.pack(frame) if pandas else frame, produce, pandas=pandas)
         return staged.counts[BATCH]

@@ -19,9 +19,9 @@ from benchmarks.speed.measuring import CHILD, DRIVER, measure
 from benchmarks.speed.results import Figure, Result, Within
 from benchmarks.speed.tables import do_nothing, extract, open_table, session, stored
 from sparkfcm.models.model import Model
+from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.stages.evaluate import evaluate_frame
 from sparkfcm.spark.stages.featurize import featurize_store
-from sparkfcm.spark.tables.store import Store
 
 SIZES = {"small": 20, "large": 100_000}
 """Documents."""

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 
 
 class Figure(NamedTuple):

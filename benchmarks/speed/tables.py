@@ -14,12 +14,12 @@ from benchmarks.scaling_up import copies_for, varied_copies, without
 from benchmarks.speed.bench import Bench
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.models.model import Model
+from sparkfcm.spark.io.tables.layouts import DOCS
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.io.tables.stream import Rows
+from sparkfcm.spark.io.tables.writer import writing
 from sparkfcm.spark.session import get_session
 from sparkfcm.spark.stages.extract import extract_tables
-from sparkfcm.spark.tables.layouts import DOCS
-from sparkfcm.spark.tables.store import Store
-from sparkfcm.spark.tables.stream import Rows
-from sparkfcm.spark.tables.writer import writing
 
 LARGE, SMALL = 3_000_000, 300_000
 """Pairs."""

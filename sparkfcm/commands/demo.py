@@ -61,8 +61,8 @@ def run(args: argparse.Namespace) -> None:
 def _write_inputs(output: str) -> str:
     """The demo replaces what is in its folder, so that must be its own."""
     from sparkfcm.spark.failures import explained
+    from sparkfcm.spark.io.storage import Location
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.storage import Location
 
     with explained():
         root = Location.of(get_session(), output)

@@ -9,7 +9,7 @@ examples:
 
 import argparse
 
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import SparkfcmError
 
 

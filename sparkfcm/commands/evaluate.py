@@ -14,7 +14,7 @@ from typing import Any
 
 from sparkfcm.commands.console.controls import add_controls, controls_of
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +38,8 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
     from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
     from sparkfcm.models.recipe import ENTITIES
-    from sparkfcm.spark.stages.evaluate import evaluate_frame
-    from sparkfcm.spark.stages.report import check_report_output, publish_report
-    from sparkfcm.spark.stages.shipping import open_model
+    from sparkfcm.spark.io.models import open_model
+    from sparkfcm.spark.stages.evaluate import check_report_output, evaluate_frame, publish_report
 
     controls = controls_of(args)
     store = open_documents(args.documents, args.batch)

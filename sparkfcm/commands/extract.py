@@ -40,10 +40,10 @@ def run(args: argparse.Namespace) -> None:
     controls = controls_of(args)
     from sparkfcm.commands.console.outcome import report
     from sparkfcm.models.recipe import ENTITIES, RELATIONS
+    from sparkfcm.spark.io.tables.layouts import DOCS
+    from sparkfcm.spark.io.tables.store import Store
     from sparkfcm.spark.session import get_session
     from sparkfcm.spark.stages.extract import extract_tables
-    from sparkfcm.spark.tables.layouts import DOCS
-    from sparkfcm.spark.tables.store import Store
 
     outcome = extract_tables(
         Store.open(get_session(), args.documents, DOCS),

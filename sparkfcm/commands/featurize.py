@@ -9,7 +9,7 @@ example:
 import argparse
 
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

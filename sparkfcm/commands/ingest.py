@@ -14,7 +14,7 @@ from dataclasses import fields
 from typing import Any
 
 from sparkfcm.commands.console.rejections import add_max_rejected
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 from sparkfcm.formats.options import FORMAT_NAMES, NO_RELATION, IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
 
@@ -96,7 +96,7 @@ def renaming(text: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.stages.counts import skipped_counts
+    from sparkfcm.spark.stages.corpus_stats import skipped_counts
     from sparkfcm.spark.stages.ingest import Destination, NoDocuments, ingest_files
 
     given: dict[str, Any] = vars(args) | {"columns": dict(args.columns or ())}

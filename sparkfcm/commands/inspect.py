@@ -12,7 +12,7 @@ from typing import Any
 
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents
 from sparkfcm.commands.console.model_facts import describe_model, print_model
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.manifest import MANIFEST, read_manifest
 
@@ -56,8 +56,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _fetch_if_model(where: str) -> Path | None:
+    from sparkfcm.spark.io.models import fetch_model, is_model
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.tables.models import fetch_model, is_model
 
     return fetch_model(get_session(), where) if is_model(get_session(), where) else None
 

@@ -19,11 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from sparkfcm.spark.io.tables.layouts import DOCS, TABLES
+    from sparkfcm.spark.io.tables.store import Store
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.tables import views
-    from sparkfcm.spark.tables.layouts import DOCS, TABLES
-    from sparkfcm.spark.tables.query import query_errors
-    from sparkfcm.spark.tables.store import Store
+    from sparkfcm.spark.sql import views
+    from sparkfcm.spark.sql.query import query_errors
 
     tables = Store.open(get_session(), args.tables, TABLES)
     documents = Store.open(tables.spark, args.documents, DOCS) if args.documents else None

@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.commands.console import rows
+    from sparkfcm.spark.io.tables.layouts import DOCS, TABLES
+    from sparkfcm.spark.io.tables.store import Store
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.tables import query
-    from sparkfcm.spark.tables.layouts import DOCS, TABLES
-    from sparkfcm.spark.tables.store import Store
+    from sparkfcm.spark.sql import query
 
     store = Store.open(get_session(), args.tables, TABLES)
     documents = Store.open(store.spark, args.documents, DOCS) if args.documents else None

@@ -13,7 +13,7 @@ from typing import Any
 from sparkfcm.commands.console.epochs import showing_epochs
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
 from sparkfcm.commands.console.numbers import ranged
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import UsageError
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.manifest import labels_of

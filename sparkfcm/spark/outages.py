@@ -20,7 +20,7 @@ _ADVICE_BY_FRAME = {
     ),
     r"at org\.apache\.spark\.(shuffle|storage)\.\S*(Writer|OutputStream|Disk)": _FULL_SCRATCH,
     r"barrier/rank\.py|pyspark/\S*broadcast\.py": _FULL_SCRATCH,
-    r"RawLocalFileSystem|sparkfcm/spark/storage\.py": "Free some on the disk of the output.",
+    r"RawLocalFileSystem|sparkfcm/spark/io/storage\.py": "Free some on the disk of the output.",
 }
 _ADVICE = "Free some for the output and in the temporary folder (TMPDIR)."
 

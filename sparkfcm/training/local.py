@@ -14,7 +14,7 @@ from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import label_column
 from sparkfcm.training.distributed.collective import Alone, Arrays, Rank
 from sparkfcm.training.examples.split import marked
-from sparkfcm.training.plan import Census, Request
+from sparkfcm.training.plan import CorpusStats, Request
 from sparkfcm.training.task import Task
 
 _DOCUMENTS_AT_ONCE = 4_096
@@ -46,13 +46,13 @@ def train_locally(
 ) -> Model:
     """Give the model that one Spark worker would, and save it in the new folder `folder`."""
     documents, dev = _upgraded(documents), None if dev is None else _upgraded(dev)
-    census = take_census(documents, request.recipe.kind)
-    task = request.plan(census, has_dev=dev is not None)
+    stats = corpus_stats(documents, request.recipe.kind)
+    task = request.plan(stats, has_dev=dev is not None)
     with tempfile.TemporaryDirectory() as scratch:
         rank = Rank(Alone(), onlooker or Onlooker(), Path(scratch))
         result = task.run(task_batches(task, documents, dev), rank)
     folder.mkdir(parents=True)
-    return Model(task.save(folder, result, request.provenance(task, census)), folder.joinpath)
+    return Model(task.save(folder, result, request.provenance(task, stats)), folder.joinpath)
 
 
 def task_batches(task: Task, documents: pa.Table, dev: pa.Table | None) -> Iterator[pa.RecordBatch]:
@@ -64,7 +64,7 @@ def task_batches(task: Task, documents: pa.Table, dev: pa.Table | None) -> Itera
                 yield marked(batch, is_dev)
 
 
-def take_census(documents: pa.Table, kind: str) -> Census:
+def corpus_stats(documents: pa.Table, kind: str) -> CorpusStats:
     labelled = _labelled(documents, kind)
     layers = [name for name in LAYERS if not labelled[name].null_count]
     schemes, pairs = (
@@ -73,7 +73,7 @@ def take_census(documents: pa.Table, kind: str) -> Census:
     )
     deps = pc.list_flatten(labelled["deps"]).value_counts().to_pylist() if "deps" in layers else []
     labels = {row["values"]: row["counts"] for row in deps}
-    return Census(labelled.num_rows, labelled.num_rows, layers, schemes, pairs, labels)
+    return CorpusStats(labelled.num_rows, labelled.num_rows, layers, schemes, pairs, labels)
 
 
 def _upgraded(documents: pa.Table) -> pa.Table:

@@ -13,7 +13,7 @@ from sparkfcm.training.task import Task
 from sparkfcm.vectors.sources import load_vectors
 
 
-class Census(NamedTuple):
+class CorpusStats(NamedTuple):
     """What the labelled documents have."""
 
     documents: int
@@ -42,25 +42,25 @@ class Request:
         if types == mention_types.ENTITIES and self.entities is None:
             raise UsageError("--types entities needs --entities MODEL")
 
-    def plan(self, census: Census, *, from_pairs: bool = False, has_dev: bool = False) -> Task:
-        if not census.documents:
+    def plan(self, stats: CorpusStats, *, from_pairs: bool = False, has_dev: bool = False) -> Task:
+        if not stats.documents:
             key = label_column(self.recipe.kind)
             raise SparkfcmError(f"there are no labels to train on: no document has `{key}`")
-        recipe = self.recipe.choose_templates(census.layers)
+        recipe = self.recipe.choose_templates(stats.layers)
         vectors = load_vectors(self.vectors) if recipe.needs_vectors else None
         lexicon = mention_types.NO_LEXICON
         if self.lexicon is not None:
             lexicon = mention_types.read_lexicon(recipe.types, Path(self.lexicon))
         return Task(recipe, vectors, lexicon, self.entities, from_pairs, has_dev)
 
-    def provenance(self, task: Task, census: Census) -> dict[str, Any]:
+    def provenance(self, task: Task, stats: CorpusStats) -> dict[str, Any]:
         """What a manifest says about a model's sources."""
-        labels = census.dependency_labels if "deps" in task.recipe.layers else {}
+        labels = stats.dependency_labels if "deps" in task.recipe.layers else {}
         return {
             "vectors": Path(self.vectors).name if task.vectors else None,
             "layers": sorted(task.recipe.layers),
-            "parse_schemes": sorted(census.parse_schemes),
+            "parse_schemes": sorted(stats.parse_schemes),
             "dependency_labels": dict(sorted(labels.items())),
             # For a mixture, training says "all" if it learnt enough from unlisted pairs.
-            "labelled_pairs": "all" if census.labelled_pairs == ["all"] else "listed",
+            "labelled_pairs": "all" if stats.labelled_pairs == ["all"] else "listed",
         }

@@ -15,11 +15,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stored import publish, rows_of
 
-from sparkfcm.spark.stages import verdicts
-from sparkfcm.spark.tables import query, views
-from sparkfcm.spark.tables.layouts import DOCS, TABLES
-from sparkfcm.spark.tables.store import Store
-from sparkfcm.spark.tables.stream import Tally
+from sparkfcm.spark.io.tables.layouts import DOCS, TABLES
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.io.tables.stream import Tally
+from sparkfcm.spark.sql import query, views
+from sparkfcm.spark.stages import batch_checks
 
 ODD = "it's a=b [1] 50%"
 PEOP = document("Ada joined Acme", [(0, 1, "Peop"), (2, 3, "ORG")], [(0, "works_for", 1)])
@@ -95,7 +95,7 @@ def test_a_failed_batch_holds_up_no_other(spark, cli, call, folder):
 
 
 def test_a_large_input_is_judged_before_it_is_extracted(spark, cli, call, tmp_path):
-    large = Tally("b", {"mentions": verdicts.MENTIONS_WORTH_A_JOB})
+    large = Tally("b", {"mentions": batch_checks.MENTIONS_WORTH_A_JOB})
     publish(spark, tmp_path / "docs", DOCS, [documents("b", [PEOP]), large])
     outcome = cli(*call(tmp_path))
     assert "never saw: Peop" in outcome.stderr

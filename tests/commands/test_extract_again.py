@@ -10,9 +10,9 @@ from builders import document, folder_of
 from stored import publish, rows_of
 
 from sparkfcm.commands.cli import main
-from sparkfcm.spark.tables import views
-from sparkfcm.spark.tables.layouts import DOCS, TABLES
-from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.io.tables.layouts import DOCS, TABLES
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.sql import views
 
 
 def joined(doc_id, person="Ada"):

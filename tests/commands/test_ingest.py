@@ -9,8 +9,8 @@ from format_samples import ANN, CONLLU, TEXT
 
 from sparkfcm.formats.local import read_documents, read_files
 from sparkfcm.formats.options import IngestOptions
-from sparkfcm.spark.tables.layouts import DOCS
-from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.io.tables.layouts import DOCS
+from sparkfcm.spark.io.tables.store import Store
 
 
 def test_a_folder_gives_the_same_documents_as_without_spark(cli, tmp_path):

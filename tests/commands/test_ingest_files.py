@@ -16,9 +16,9 @@ from format_samples import ANN, CONLLU, TEXT
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_files
 from sparkfcm.formats.options import IngestOptions
-from sparkfcm.spark.stages import records
-from sparkfcm.spark.tables.layouts import DOCS
-from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.io.inputs import records
+from sparkfcm.spark.io.tables.layouts import DOCS
+from sparkfcm.spark.io.tables.store import Store
 
 CASES = Path(__file__).parent.parent / "formats" / "cases"
 

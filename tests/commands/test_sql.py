@@ -5,7 +5,7 @@ import json
 import pytest
 from stored import publish, rows_of
 
-from sparkfcm.spark.tables.layouts import TABLES
+from sparkfcm.spark.io.tables.layouts import TABLES
 
 TEXTS = ["=1+1", " @x", "a\x1b[2J\x9b\rb", "two\r\nlines, 東京"]
 QUERY = "SELECT subject_text, subject_start AS n, model_id FROM relations ORDER BY n DESC;"

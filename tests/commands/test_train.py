@@ -11,8 +11,8 @@ from stored import publish
 from sparkfcm.commands.cli import main
 from sparkfcm.evaluation.evaluator import FOUND
 from sparkfcm.models.model import Model
-from sparkfcm.spark.tables.layouts import DOCS
-from sparkfcm.spark.tables.stream import Rows
+from sparkfcm.spark.io.tables.layouts import DOCS
+from sparkfcm.spark.io.tables.stream import Rows
 
 NEWS = toy_documents(60, domain="news")
 WEB = [

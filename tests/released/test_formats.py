@@ -14,8 +14,8 @@ from builders import batch, document, folder_of, toy_documents, train_tiny
 from stored import publish
 
 from sparkfcm.models.manifest import read_manifest, seal
-from sparkfcm.spark.tables.layouts import DOCS
-from sparkfcm.spark.tables.stream import Rows
+from sparkfcm.spark.io.tables.layouts import DOCS
+from sparkfcm.spark.io.tables.stream import Rows
 
 HERE = Path(__file__).parent
 NEW = os.environ.get("SPARKFCM_NEW_ARCHIVE")

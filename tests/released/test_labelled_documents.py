@@ -10,7 +10,7 @@ import pytest
 from sparkfcm.annotation.migration import COLUMNS, upgrade
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
-from sparkfcm.spark.tables.migration import upgrade_frame
+from sparkfcm.spark.io.tables.store import upgrade_frame
 
 HERE = Path(__file__).parent
 STORED = HERE / "labelled-format-1.parquet"

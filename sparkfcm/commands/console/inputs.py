@@ -8,7 +8,7 @@ from sparkfcm.errors import SparkfcmError
 
 if TYPE_CHECKING:
     from sparkfcm.models.model import Model
-    from sparkfcm.spark.tables.store import Store
+    from sparkfcm.spark.io.tables.store import Store
 
 logger = logging.getLogger(__name__)
 
@@ -24,9 +24,9 @@ def add_batch_option(
 
 def open_documents(where: str, batches: list[str] | None, *, or_pairs: bool = False) -> "Store":
     """Open a store, and say which batches will be read."""
+    from sparkfcm.spark.io.tables.layouts import DOCS, PAIRS
+    from sparkfcm.spark.io.tables.store import Store
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.tables.layouts import DOCS, PAIRS
-    from sparkfcm.spark.tables.store import Store
 
     accepted = (DOCS, PAIRS) if or_pairs else (DOCS,)
     store = Store.open(get_session(), where, *accepted).select(batches)
@@ -40,7 +40,7 @@ def open_documents(where: str, batches: list[str] | None, *, or_pairs: bool = Fa
 
 
 def optional_model(where: str | None, kind: str) -> "Model | None":
+    from sparkfcm.spark.io.models import open_model
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.stages.shipping import open_model
 
     return None if where is None else open_model(get_session(), where, kind)

@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from sparkfcm.commands.console.rows import visible
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table, visible
 from sparkfcm.models.manifest import labels_of
 
 _SOURCES = ("vectors", "layers", "parse_schemes", "labelled_pairs", "entity_model")

@@ -4,11 +4,10 @@ import json
 import logging
 from typing import Any
 
-from sparkfcm.commands.console.rows import visible
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table, visible
 from sparkfcm.extraction.guards import unseen_types
+from sparkfcm.spark.io.tables.records import BatchRecord
 from sparkfcm.spark.stages.extract import Outcome
-from sparkfcm.spark.tables.records import BatchRecord
 
 logger = logging.getLogger(__name__)
 

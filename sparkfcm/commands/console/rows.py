@@ -1,9 +1,11 @@
-"""Query results as lines of a table, CSV or JSON, in which users' text stays text."""
+"""Rows as lines of a table, CSV or JSON, in which users' text stays text."""
 
 import csv
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
+from numbers import Number
 from typing import TextIO
 
 from rich.cells import cell_len
@@ -71,3 +73,19 @@ def _padded(cell: str, width: int, to_right: bool) -> str:
 def _csv_text(text: str) -> str:
     text = _UNSAFE_IN_CSV.sub(_spelled, text)
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, decimals: int = 3
+) -> None:
+    """Print rows under a header, numbers to the right and text to the left. None is blank."""
+    values = list(rows)
+    numeric = [any(isinstance(row[i], Number) for row in values) for i in range(len(header))]
+    cells = ([_show(value, decimals) for value in row] for row in values)
+    write_table(header, numeric, cells, sys.stdout)
+
+
+def _show(value: object, decimals: int) -> str:
+    if isinstance(value, float):
+        return f"{value:.{decimals}f}"
+    return "" if value is None else str(value)

@@ -11,10 +11,10 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.options import IngestOptions
+from sparkfcm.spark.io.tables.layouts import DOCS
+from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.ml.params import Stage, one_of, param
 from sparkfcm.spark.stages.ingest import annotate_frame
-from sparkfcm.spark.tables.layouts import DOCS
-from sparkfcm.spark.tables.store import Store
 
 
 class TextToDocuments(

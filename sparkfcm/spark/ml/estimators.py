@@ -18,6 +18,7 @@ from sparkfcm.documents.corpus import LAYERS, columns_for
 from sparkfcm.features.mention_types import SOURCES
 from sparkfcm.models.recipe import MODELS, RELATIONS, Recipe, make_recipe
 from sparkfcm.serving.arguments import require_columns
+from sparkfcm.spark.io.tables.store import upgrade_frame
 from sparkfcm.spark.ml.models import (
     EntityClassifierModel,
     RelationExtractorModel,
@@ -26,7 +27,6 @@ from sparkfcm.spark.ml.models import (
 )
 from sparkfcm.spark.ml.params import HasControls, between, one_of, param
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.spark.tables.migration import upgrade_frame
 from sparkfcm.training.plan import Request
 
 _RATE, _SHARE, _COUNT = between(float, 0), between(float, 0, 0.95), between(int, 1)

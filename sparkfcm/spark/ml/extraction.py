@@ -17,10 +17,9 @@ from sparkfcm.models.recipe import ENTITIES, RELATIONS
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.serving.arguments import require_columns
 from sparkfcm.serving.tables import SCHEMAS, rows_of
+from sparkfcm.spark.io.models import Shipped, ship_model
+from sparkfcm.spark.pandas_codec import PandasCodec, map_in_pandas
 from sparkfcm.spark.stages.extract import worker_extractor
-from sparkfcm.spark.stages.shipping import Shipped, ship_model
-from sparkfcm.spark.stages.wire import Wire
-from sparkfcm.spark.tables.pandas_stage import map_in_pandas
 
 _BATCH = pa.field("batch", pa.string())
 
@@ -59,15 +58,15 @@ class Extraction:
         """The table, with `batch` first if the documents have one."""
         require_columns(documents.columns, self.columns)
         batched = _BATCH.name in documents.columns
-        wire = Wire([_BATCH.name] * batched + self.columns)
+        codec = PandasCodec([_BATCH.name] * batched + self.columns)
         schema = pa.schema([_BATCH] * batched + list(SCHEMAS[self.table]))
 
         def extract(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
             rows, counts = self._rows_by_batch if batched else self.rows, Counter[str]()
-            for batch in wire.batches(frames):
+            for batch in codec.batches(frames):
                 yield from rows(batch, counts)
 
-        return map_in_pandas(wire.pack(documents), extract, schema)
+        return map_in_pandas(codec.pack(documents), extract, schema)
 
     def _rows_by_batch(
         self, documents: pa.RecordBatch, counts: Counter[str]

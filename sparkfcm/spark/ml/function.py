@@ -18,9 +18,9 @@ from sparkfcm.errors import UsageError
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
 from sparkfcm.serving.arguments import make_controls, require_columns
 from sparkfcm.serving.tables import SCHEMAS
+from sparkfcm.spark.io.models import open_model
 from sparkfcm.spark.ml.extraction import Extraction
-from sparkfcm.spark.stages.shipping import open_model
-from sparkfcm.spark.stages.wire import Wire
+from sparkfcm.spark.pandas_codec import PandasCodec
 
 
 def register_function(
@@ -43,7 +43,7 @@ def register_function(
     extraction = Extraction.ship(
         spark, models.get(RELATIONS), models.get(ENTITIES), make_controls(controls)
     )
-    wire = Wire(extraction.columns)
+    codec = PandasCodec(extraction.columns)
     # Ends the packed argument, which another function would read amiss.
     seal = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"
 
@@ -51,7 +51,7 @@ def register_function(
         if not isinstance(documents, pd.DataFrame):
             raise UsageError("the function takes a whole document, as in struct(*)")
         if seal in documents:
-            batches = wire.batches([documents.drop(columns=seal)])
+            batches = codec.batches([documents.drop(columns=seal)])
         else:
             batches = iter([_as_arrow(documents, extraction.columns)])
         counts = Counter[str]()
@@ -60,7 +60,7 @@ def register_function(
 
     rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))
     spark.udf.register(name or f"extract_{extraction.table}", F.pandas_udf(extract, rows))  # type: ignore[call-overload]
-    return F.struct(*wire.packed_columns(), F.lit(True).alias(seal))
+    return F.struct(*codec.packed_columns(), F.lit(True).alias(seal))
 
 
 def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:

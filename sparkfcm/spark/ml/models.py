@@ -20,11 +20,10 @@ from pyspark.sql import DataFrame, SparkSession
 from sparkfcm.models.manifest import write_manifest
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.spark.io.models import open_model, publish_model
+from sparkfcm.spark.io.storage import hadoop_package, hadoop_settings
 from sparkfcm.spark.ml.extraction import Extraction
 from sparkfcm.spark.ml.params import HasControls
-from sparkfcm.spark.stages.shipping import open_model
-from sparkfcm.spark.storage import hadoop_package, hadoop_settings
-from sparkfcm.spark.tables.models import publish_model
 
 
 class Input(NamedTuple):

@@ -1,1 +1,1 @@
-"""The Spark stages that jobs and estimators share."""
+"""What each job runs on Spark, a module a job, and the checks and statistics that they share."""

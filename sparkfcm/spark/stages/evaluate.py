@@ -7,18 +7,20 @@ from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import Evaluator
 from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
+from sparkfcm.evaluation.report import SIGNATURE
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.models.model import Model
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.stages.meter import Meter, metered
-from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
+from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
+from sparkfcm.spark.io.storage import Location
+from sparkfcm.spark.meter import Meter, metered
 
 
 class Evaluation(NamedTuple):
@@ -82,3 +84,30 @@ def _count(
     entries = [(setting, *entry) for setting, counts in totals.items() for entry in counts.items()]
     result = json.dumps([entries, evaluator.type_counts, evaluator.mistakes])
     yield pa.record_batch({"result": [result]})
+
+
+_LARGEST_REPORT = 64 * 2**20
+
+
+def check_report_output(spark: SparkSession, where: str) -> Location:
+    """Call it before evaluating, too."""
+    with explained():
+        file = Location.of(spark, where)
+        if file.exists() and not _is_report(file):
+            raise SparkfcmError(
+                f"{file} exists and is not a sparkfcm report, so it will not be replaced. "
+                "Give --report the name of a new file."
+            )
+        return file
+
+
+def publish_report(spark: SparkSession, page: str, where: str) -> Location:
+    file = check_report_output(spark, where)
+    with explained():
+        file.write_whole(page.encode(errors="replace"))
+    return file
+
+
+def _is_report(file: Location) -> bool:
+    readable = not file.is_folder() and file.size() <= _LARGEST_REPORT
+    return readable and file.read_bytes().startswith(SIGNATURE.encode())

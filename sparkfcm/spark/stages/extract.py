@@ -20,18 +20,26 @@ from sparkfcm.models.manifest import labels_of
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.stages import verdicts
-from sparkfcm.spark.stages.meter import Meter, metered
-from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
-from sparkfcm.spark.stages.wire import Wire
-from sparkfcm.spark.tables.agenda import CHANGED, CURRENT, DAMAGED, NEW, ORPHANED, OUTDATED, compare
-from sparkfcm.spark.tables.corpus import follow
-from sparkfcm.spark.tables.layouts import TABLES
-from sparkfcm.spark.tables.records import BatchRecord
-from sparkfcm.spark.tables.staging import Staged
-from sparkfcm.spark.tables.store import Store
-from sparkfcm.spark.tables.stream import Rows, Tally
-from sparkfcm.spark.tables.writer import Writer, writing
+from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
+from sparkfcm.spark.io.tables.layouts import TABLES
+from sparkfcm.spark.io.tables.lineage import (
+    CHANGED,
+    CURRENT,
+    DAMAGED,
+    NEW,
+    ORPHANED,
+    OUTDATED,
+    batch_status,
+    follow,
+)
+from sparkfcm.spark.io.tables.records import BatchRecord
+from sparkfcm.spark.io.tables.staging import Staged
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.writer import Writer, writing
+from sparkfcm.spark.meter import Meter, metered
+from sparkfcm.spark.pandas_codec import PandasCodec
+from sparkfcm.spark.stages import batch_checks
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +86,7 @@ def extract_tables(
     with writing(documents.spark, output, TABLES) as writer:
         follow(writer.before, documents, adopt=adopt, remedy=_ADOPT)
         run = _Run(writer, documents, relations, entities, controls, max_rejected)
-        states = compare(documents, writer.before, run.models, asdict(controls))
+        states = batch_status(documents, writer.before, run.models, asdict(controls))
         # A batch that neither side has is misspelled, and `select` refuses it.
         documents.select([name for name in batches or () if name not in states])
 
@@ -143,13 +151,15 @@ class _Run:
             return self.documents.select([name for name in batches if name not in settled])
 
         setup = self.relations, self.entities, self.controls
-        outcome.failed |= verdicts.foreseen(unsettled(), *setup)
+        outcome.failed |= batch_checks.precheck_batches(unsettled(), *setup)
         pending = unsettled()
         if not pending.batches:
             return
         logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(pending.batches))
         staged = _stage(self.writer, pending, *setup)
-        outcome.failed |= verdicts.reached(pending, staged, self.relations, self.max_rejected)
+        outcome.failed |= batch_checks.failed_batches(
+            pending, staged, self.relations, self.max_rejected
+        )
         _carry_rejections(unsettled(), staged)
         for name, source in unsettled().records.items():
             record = self.writer.publish(
@@ -197,11 +207,11 @@ def _stage(
     entities: Model | None,
     controls: Controls,
 ) -> Staged:
-    wire = Wire(["batch", *columns_needed(relations, entities, controls)])
+    codec = PandasCodec(["batch", *columns_needed(relations, entities, controls)])
     shipped = ship_model(writer.spark, relations), ship_model(writer.spark, entities)
     with metered(writer.spark, "Extracting", documents.count("documents")) as meter:
-        produce = partial(_produce, wire, *shipped, controls, meter)
-        return writer.stage(wire.pack(documents.read()), produce, pandas=True)
+        produce = partial(_produce, codec, *shipped, controls, meter)
+        return writer.stage(codec.pack(documents.read()), produce, pandas=True)
 
 
 def _count_repeated_ids(writer: Writer, extracted: list[BatchRecord]) -> int:
@@ -227,7 +237,7 @@ def _carry_rejections(documents: Store, staged: Staged) -> None:
 
 
 def _produce(
-    wire: Wire,
+    codec: PandasCodec,
     relations: Shipped | None,
     entities: Shipped | None,
     controls: Controls,
@@ -236,7 +246,7 @@ def _produce(
 ) -> Iterator[Rows | Tally]:
     extractor = worker_extractor(relations, entities, controls)
     refused = set()
-    for documents, batch in runs_by(meter.counting(wire.batches(frames)), "batch"):
+    for documents, batch in runs_by(meter.counting(codec.batches(frames)), "batch"):
         if batch in refused:
             continue
         counts: Counter[str] = Counter()
@@ -249,5 +259,5 @@ def _produce(
             yield Rows("versions", batch, read)
         except SparkfcmError as mismatch:
             refused.add(batch)
-            counts[verdicts.REFUSED + str(mismatch)] = 1
+            counts[batch_checks.REFUSED + str(mismatch)] = 1
         yield Tally(batch, counts)

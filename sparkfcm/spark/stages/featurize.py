@@ -13,34 +13,34 @@ from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.features.templates.table import PAIR_TEMPLATES, Template, layers_of
 from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import runs_by
-from sparkfcm.spark.stages.census import take_census
-from sparkfcm.spark.stages.meter import metered
-from sparkfcm.spark.tables.corpus import follow
-from sparkfcm.spark.tables.frames import batched_schema
-from sparkfcm.spark.tables.layouts import PAIRS
-from sparkfcm.spark.tables.records import BatchRecord
-from sparkfcm.spark.tables.store import Store
-from sparkfcm.spark.tables.stream import Rows
-from sparkfcm.spark.tables.writer import writing
-from sparkfcm.training.plan import Census
+from sparkfcm.spark.io.frames import batched_schema
+from sparkfcm.spark.io.tables.layouts import PAIRS
+from sparkfcm.spark.io.tables.lineage import follow
+from sparkfcm.spark.io.tables.records import BatchRecord
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.io.tables.stream import Rows
+from sparkfcm.spark.io.tables.writer import writing
+from sparkfcm.spark.meter import metered
+from sparkfcm.spark.stages.corpus_stats import corpus_stats
+from sparkfcm.training.plan import CorpusStats
 
 
 def featurize_store(documents: Store, output: str, *, features: str = "full") -> list[BatchRecord]:
     """Store the columns that any `--model` needs with these `--features`."""
     frame = documents.read()
-    census = take_census(frame, RELATIONS)
-    layers, sets = {*census.layers, SPELLING}, {features, "paper", "head-only"}
+    stats = corpus_stats(frame, RELATIONS)
+    layers, sets = {*stats.layers, SPELLING}, {features, "paper", "head-only"}
     templates = [
         t for t in PAIR_TEMPLATES if sets & set(t.sets.split()) and layers_of([t]) <= layers
     ]
     with writing(documents.spark, output, PAIRS.with_schema(pairs_schema(templates))) as writer:
         follow(writer.before, documents)
-        with metered(documents.spark, "Featurizing", census.documents) as meter:
+        with metered(documents.spark, "Featurizing", stats.documents) as meter:
             staged = writer.stage(
                 _inputs(frame, layers),
                 lambda batches: _produce(templates, layers, meter.counting(batches)),
             )
-        settings = {"census": census._asdict()}
+        settings = {"census": stats._asdict()}
         return [
             writer.publish(staged, batch, input_fingerprint=record.content_id, settings=settings)
             for batch, record in documents.records.items()
@@ -61,15 +61,15 @@ def featurize_frame(
     return _inputs(documents, layers).mapInArrow(pairs, schema)
 
 
-def stored_census(pairs: Store) -> Census:
-    """The census of the documents behind a pairs table."""
-    parts = [Census(**record.settings["census"]) for record in pairs.records.values()]
+def stored_stats(pairs: Store) -> CorpusStats:
+    """The statistics of the documents behind a pairs table."""
+    parts = [CorpusStats(**record.settings["census"]) for record in pairs.records.values()]
     layers = parts[0].layers if parts else []
     labels: Counter[str] = Counter()
     for part in parts:
         labels |= Counter(part.dependency_labels)
-    return Census(
-        # Each batch records the census of the whole run that wrote it, so these do not add.
+    return CorpusStats(
+        # Each batch records the statistics of the whole run that wrote it, so these do not add.
         documents=max((part.documents for part in parts), default=0),
         examples=pairs.count("pairs"),
         layers=[name for name in layers if all(name in part.layers for part in parts)],

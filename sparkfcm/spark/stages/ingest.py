@@ -24,18 +24,24 @@ from sparkfcm.formats.repeats import RepeatRule
 from sparkfcm.formats.sharing import likely_size
 from sparkfcm.progress import BYTES
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.stages.counts import SKIPPED, count_documents, skipped_counts
-from sparkfcm.spark.stages.hadoop_inputs import steady_splits
-from sparkfcm.spark.stages.inputs import InputFiles
-from sparkfcm.spark.stages.meter import Meter, metered
-from sparkfcm.spark.stages.records import Reader, Records, file_records, frame_records, row_records
-from sparkfcm.spark.stages.rejections import LOST_BYTES, check_read
+from sparkfcm.spark.io.inputs.files import InputFiles
+from sparkfcm.spark.io.inputs.records import (
+    Reader,
+    Records,
+    file_records,
+    frame_records,
+    row_records,
+)
+from sparkfcm.spark.io.inputs.remote import steady_splits
+from sparkfcm.spark.io.storage import CATALOG
+from sparkfcm.spark.io.tables.layouts import DOCS, check_batch_name
+from sparkfcm.spark.io.tables.records import BatchRecord
+from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.writer import Writer, writing
+from sparkfcm.spark.meter import Meter, metered
+from sparkfcm.spark.stages.batch_checks import LOST_BYTES, check_read
+from sparkfcm.spark.stages.corpus_stats import SKIPPED, count_documents, skipped_counts
 from sparkfcm.spark.stages.repeats import without_repeats
-from sparkfcm.spark.storage import CATALOG
-from sparkfcm.spark.tables.layouts import DOCS, check_batch_name
-from sparkfcm.spark.tables.records import BatchRecord
-from sparkfcm.spark.tables.stream import Rows, Tally
-from sparkfcm.spark.tables.writer import Writer, writing
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 
 from sparkfcm.evaluation.profile import COLUMNS, Profile, count_batch
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.tables.models import locate, ship
+from sparkfcm.spark.io.models import locate, ship
 from sparkfcm.vectors.table import read_vectors
 
 

@@ -11,11 +11,11 @@ from pyspark.sql import functions as F
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.extraction.schema import REJECTED
 from sparkfcm.formats.repeats import RepeatRule, duplicate_id
-from sparkfcm.spark.stages.counts import SKIPPED, count_documents
-from sparkfcm.spark.stages.rejections import in_source_order
-from sparkfcm.spark.tables.staging import Staged
-from sparkfcm.spark.tables.stream import Rows, Tally
-from sparkfcm.spark.tables.writer import Writer
+from sparkfcm.spark.io.tables.staging import Staged
+from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.writer import Writer
+from sparkfcm.spark.stages.batch_checks import in_source_order
+from sparkfcm.spark.stages.corpus_stats import SKIPPED, count_documents
 
 
 def without_repeats(writer: Writer, staged: Staged, batch: str, rule: RepeatRule) -> Staged:

@@ -23,15 +23,22 @@ from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
 from sparkfcm.spark.barrier.checkpoints import checkpoint_folder
 from sparkfcm.spark.barrier.slots import allocates_dynamically, is_local
 from sparkfcm.spark.health.executors import require_executors
-from sparkfcm.spark.stages.census import take_census
-from sparkfcm.spark.stages.featurize import featurize_frame, stored_census
-from sparkfcm.spark.stages.shipping import Shipped, open_shipped, ship_model
-from sparkfcm.spark.tables.layouts import PAIRS
-from sparkfcm.spark.tables.models import check_model_output, locate, publish_model, ship
-from sparkfcm.spark.tables.store import Store
+from sparkfcm.spark.io.models import (
+    Shipped,
+    check_model_output,
+    locate,
+    open_shipped,
+    publish_model,
+    ship,
+    ship_model,
+)
+from sparkfcm.spark.io.tables.layouts import PAIRS
+from sparkfcm.spark.io.tables.store import Store
+from sparkfcm.spark.stages.corpus_stats import corpus_stats
+from sparkfcm.spark.stages.featurize import featurize_frame, stored_stats
 from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.plan import Census, Request
+from sparkfcm.training.plan import CorpusStats, Request
 from sparkfcm.training.task import Task
 
 logger = logging.getLogger(__name__)
@@ -43,10 +50,10 @@ MAX_DEFAULT_WORKERS = 16
 
 
 class Data(NamedTuple):
-    """A DataFrame of documents or, if it comes with their census, of pairs."""
+    """A DataFrame of documents or, if it comes with their statistics, of pairs."""
 
     frame: DataFrame
-    census: Census | None = None
+    stats: CorpusStats | None = None
     version: str | None = None  # names its content, so that a rerun can resume
 
     @classmethod
@@ -54,7 +61,7 @@ class Data(NamedTuple):
         """All of a store, or some of its domains."""
         version = json.dumps([domains, [record.content_id for record in store.records.values()]])
         frame = _in_domains(store.read(), domains) if domains else store.read()
-        return cls(frame, stored_census(store) if store.layout == PAIRS else None, version)
+        return cls(frame, stored_stats(store) if store.layout == PAIRS else None, version)
 
 
 @dataclass(frozen=True)
@@ -82,12 +89,12 @@ class Training:
         if not is_local(spark):
             require_executors(spark, self.workers or 1)
         layers = self.request.recipe.choose_templates().layers
-        census = self.data.census or take_census(_labelled(self.data.frame, kind), kind, layers)
-        from_pairs = any(data and data.census for data in (self.data, self.dev))
+        stats = self.data.stats or corpus_stats(_labelled(self.data.frame, kind), kind, layers)
+        from_pairs = any(data and data.stats for data in (self.data, self.dev))
         if from_pairs and self.request.entities:
             raise UsageError("--entities needs documents to find mentions in, not a pairs table")
-        task = self.request.plan(census, from_pairs=from_pairs, has_dev=self.dev is not None)
-        workers = self.workers or default_workers(spark, census.examples)
+        task = self.request.plan(stats, from_pairs=from_pairs, has_dev=self.dev is not None)
+        workers = self.workers or default_workers(spark, stats.examples)
         logger.info("Training on %d worker%s", workers, "s" * (workers > 1))
 
         vectors = ship(spark, task.vectors) if task.vectors else None
@@ -105,7 +112,7 @@ class Training:
                 on_progress=self.on_progress,
                 checkpoints=checkpoints,
             )
-            manifest = task.save(folder, result, self.request.provenance(task, census))
+            manifest = task.save(folder, result, self.request.provenance(task, stats))
         return Model(manifest, folder.joinpath)
 
     def _shards(self, task: Task, workers: int) -> DataFrame:
@@ -155,7 +162,7 @@ def _inputs(data: Data, task: Task) -> DataFrame:
     frame, recipe = data.frame, task.recipe
     if "batch" not in frame.columns:
         frame = frame.withColumn("batch", F.lit("default"))
-    if data.census is None:
+    if data.stats is None:
         frame = _labelled(frame, recipe.kind)
         if task.from_pairs:
             frame = featurize_frame(frame, recipe.templates, recipe.layers)

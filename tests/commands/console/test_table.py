@@ -1,4 +1,4 @@
-from sparkfcm.commands.console.table import print_table
+from sparkfcm.commands.console.rows import print_table
 
 
 def test_columns_align_and_text_stays_on_its_row(capsys):

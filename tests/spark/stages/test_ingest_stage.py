@@ -4,10 +4,10 @@ from drafts import PARSED, parsed_line
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
-from sparkfcm.spark.stages import records
-from sparkfcm.spark.stages.hadoop_inputs import numbered_lines, steady_splits
+from sparkfcm.spark.io.inputs import records
+from sparkfcm.spark.io.inputs.files import InputFiles
+from sparkfcm.spark.io.inputs.remote import numbered_lines, steady_splits
 from sparkfcm.spark.stages.ingest import Destination, annotate_frame, ingest_frame
-from sparkfcm.spark.stages.inputs import InputFiles
 
 
 def test_lines_keep_their_numbers_when_a_file_is_split(spark, tmp_path):

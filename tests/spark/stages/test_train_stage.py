@@ -10,7 +10,7 @@ from sparkfcm.spark.barrier import run_ranks
 from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.distributed.collective import Rank
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.local import Onlooker, take_census
+from sparkfcm.training.local import Onlooker, corpus_stats
 
 ROWS = toy_documents(120)
 
@@ -18,7 +18,7 @@ ROWS = toy_documents(120)
 def test_two_ranks_in_separate_processes_end_with_identical_weights(spark, tmp_path):
     """Twice: with the documents shared out, and with one rank that has none."""
     tasks = [
-        tiny_request(tmp_path, kind, epochs=1, fine_tune=True).plan(take_census(table(ROWS), kind))
+        tiny_request(tmp_path, kind, epochs=1, fine_tune=True).plan(corpus_stats(table(ROWS), kind))
         for kind in ("relations", "entities")
     ]
 

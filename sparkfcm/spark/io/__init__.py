@@ -1,0 +1,1 @@
+"""Reading and writing at any URI: input files, stored tables and models."""

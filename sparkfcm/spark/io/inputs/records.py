@@ -1,0 +1,205 @@
+"""The input as a DataFrame whose partitions executors turn into records, evenly over the cores."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyspark import Broadcast, SparkContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.formats.files import Content, cut_records, suffix_pattern
+from sparkfcm.formats.listing import File
+from sparkfcm.formats.options import IngestOptions
+from sparkfcm.formats.parts import Part, byte_limit, is_parquet, read_parts, reads_lines, too_long
+from sparkfcm.formats.records import Item, LostFile, Record, Skipped, whole_file
+from sparkfcm.formats.sharing import count_lines, likely_size, share_out, task_count
+from sparkfcm.spark.io.frames import row_as_json
+from sparkfcm.spark.io.inputs import remote
+from sparkfcm.spark.io.inputs.files import InputFiles
+
+FETCHED_WHOLE = 64 * 2**20
+"""A remote file of lines is fetched whole up to this size, and read by Spark above it."""
+
+_COUNTED_ON_DRIVER = 2**30
+_BATCH_RECORDS = 1_000
+_BATCH_CHARACTERS = 4 * 2**20
+
+# A record; or with a `reason`, the error that stands in for it, where `line` holds a lost file's
+# size; or with no `path`, a skipped thing.
+_CUT = pa.schema(
+    [
+        ("path", pa.string()),
+        ("line", pa.int64()),
+        ("text", pa.string()),
+        ("root", pa.string()),
+        ("standoff", pa.string()),
+        ("reason", pa.string()),
+    ]
+)
+
+Reader = Callable[[Iterable[pa.RecordBatch]], Iterator[Item]]
+
+
+class Records(NamedTuple):
+    frame: DataFrame
+    read: Reader
+    """On an executor, gives the records of one partition of `frame`."""
+
+
+def file_records(found: InputFiles, options: IngestOptions) -> Records:
+    """Where some files are not local, use the result inside `remote.steady_splits`."""
+    cores = found.spark.sparkContext.defaultParallelism
+    tasks = task_count(sum(map(likely_size, found.files)), cores)
+    sources = [_local(found, options, tasks)] if found.local else []
+    if found.remote:
+        sources += _remote(found, options, tasks)
+    if len(sources) == 1:
+        return sources[0]
+    return Records(reduce(DataFrame.union, map(_as_cut, sources)), _read_cut)
+
+
+def frame_records(documents: DataFrame) -> Records:
+    """Of rows with the columns of `jsonl`."""
+    if not {"doc_id", "text"}.issubset(documents.columns):
+        raise SparkfcmError(f"The DataFrame needs doc_id and text, and has {documents.columns}.")
+    return row_records(documents, "DataFrame")
+
+
+def row_records(rows: DataFrame, name: str) -> Records:
+    """Of rows that come from no file."""
+    frame = rows.select(
+        F.lit(name).alias("path"),
+        F.lit(None).cast("long").alias("line"),
+        row_as_json().alias("text"),
+    )
+    cores = rows.sparkSession.sparkContext.defaultParallelism
+    return Records(frame.repartition(max(cores, frame.rdd.getNumPartitions())), _read_rows)
+
+
+def _local(found: InputFiles, options: IngestOptions, tasks: int) -> Records:
+    """A row per task, which opens its own files: their bytes never pass through the JVM."""
+    context = found.spark.sparkContext
+    count = partial(_count_lines, context)
+    shared = share_out(found.local, options, context.defaultParallelism, count)
+    plan = context.broadcast(list(map(pickle.dumps, shared)))  # a task unpacks only its own
+    frame = found.spark.range(len(shared), numPartitions=len(shared))
+    records = Records(frame, partial(_read_planned, plan, found.root, options))
+    evenly_shared = reads_lines(options) or options.reader.split is whole_file
+    return records if evenly_shared else _spread(records, tasks)
+
+
+def _count_lines(context: SparkContext, parts: list[Part]) -> Iterable[int]:
+    if sum(part.length for part in parts) <= _COUNTED_ON_DRIVER:
+        return map(count_lines, parts)
+    return context.parallelize(parts).map(count_lines).collect()
+
+
+def _remote(found: InputFiles, options: IngestOptions, tasks: int) -> list[Records]:
+    spark, patterns, root = found.spark, found.remote_patterns, found.root
+    reader, limit = options.reader, byte_limit(options)
+    read_lines = partial(_read_lines, root, options)
+    if is_parquet(found.remote[0], options):
+        partitioned = any("=" in file.name.removeprefix(root) for file in found.remote)
+        return [Records(_parquet(spark, patterns, partitioned).repartition(tasks), read_lines)]
+
+    by_line, read = reads_lines(options), partial(_read_fetched, root, options)
+    files = remote.whole_files(spark, patterns, FETCHED_WHOLE if by_line else limit)
+    if reader.suffixes:
+        stem = F.regexp_replace("path", suffix_pattern(reader.suffixes), "")
+        return [Records(files.repartition(tasks, stem).sortWithinPartitions(stem), read)]
+    if not by_line or all(file.size <= FETCHED_WHOLE for file in found.remote):
+        return [_spread(Records(files, read), tasks)]
+    small = Records(files.where(F.col("length") <= FETCHED_WHOLE), read)
+    lines = remote.numbered_lines(spark, patterns, FETCHED_WHOLE, limit)
+    return [_spread(small, tasks), Records(lines.repartition(tasks), read_lines)]
+
+
+def _parquet(spark: SparkSession, patterns: list[str], partitioned: bool) -> DataFrame:
+    return remote.parquet_rows(spark, patterns, partitioned=partitioned).select(
+        F.col("_metadata.file_path").alias("path"),
+        (F.col("_metadata.row_index") + 1).alias("line"),
+        row_as_json().cast("binary").alias("content"),
+    )
+
+
+def _spread(records: Records, tasks: int) -> Records:
+    """Cut files into records and shuffle those, so that one file can keep every core busy."""
+    return Records(_as_cut(records).repartition(tasks), _read_cut)
+
+
+def _as_cut(records: Records) -> DataFrame:
+    return records.frame.mapInArrow(partial(_write_cut, records.read), from_arrow_schema(_CUT))
+
+
+def _rows(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def _read_planned(
+    plan: "Broadcast[list[bytes]]",
+    root: str,
+    options: IngestOptions,
+    batches: Iterable[pa.RecordBatch],
+) -> Iterator[Item]:
+    for (task,) in _rows(batches):
+        yield from read_parts(pickle.loads(plan.value[task]), root, options)
+
+
+def _read_fetched(
+    root: str, options: IngestOptions, batches: Iterable[pa.RecordBatch]
+) -> Iterator[Item]:
+    parts = (Part(File(uri.encode(), size), content=data) for uri, size, data in _rows(batches))
+    return read_parts(parts, root, options)
+
+
+def _read_lines(
+    root: str, options: IngestOptions, batches: Iterable[pa.RecordBatch]
+) -> Iterator[Item]:
+    reader = options.reader
+    for uri, line, data in _rows(batches):
+        path = unquote(uri)
+        if data is None:
+            yield too_long(f"{path.removeprefix(root)}:{line}", byte_limit(options))
+        else:
+            yield from cut_records([Content(path, line, data)], root, options, reader)
+
+
+def _read_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
+    return (Record(*row) for row in _rows(batches))
+
+
+def _write_cut(read: Reader, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    rows, characters = [], 0
+    for row in map(_row, read(batches)):
+        rows.append(row)
+        characters += len(row.get("text", ""))
+        if len(rows) >= _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
+            yield pa.RecordBatch.from_pylist(rows, _CUT)
+            rows, characters = [], 0
+    yield pa.RecordBatch.from_pylist(rows, _CUT)
+
+
+def _row(item: Item) -> dict[str, Any]:
+    if isinstance(item, DocumentError):
+        size = item.size if isinstance(item, LostFile) else None
+        return {"path": item.source, "line": size, "reason": item.reason}
+    return {"text": item.what} if isinstance(item, Skipped) else item._asdict()
+
+
+def _read_cut(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
+    for path, line, text, root, standoff, reason in _rows(batches):
+        if path is None:
+            yield Skipped(text)
+        elif reason is None:
+            yield Record(path, line, text, root, standoff)
+        else:
+            yield (
+                DocumentError(reason, source=path) if line is None else LostFile(reason, path, line)
+            )

@@ -1,0 +1,82 @@
+"""Rows that are written, and that no reader sees yet."""
+
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from sparkfcm.spark.failures import explained
+from sparkfcm.spark.io.frames import read_files, setting
+from sparkfcm.spark.io.storage import Location
+from sparkfcm.spark.io.tables.layouts import Layout, Table
+from sparkfcm.spark.io.tables.stream import Counts, borrowed_columns, write_parquet
+
+_FEW_FILES = 8
+_SMALL_FILE = 4 * 2**20
+_MERGED = 256 * 2**20
+"""The shuffled bytes that go into one merged file. Parquet makes them fewer."""
+
+
+@dataclass
+class Staged:
+    """What one stage wrote, for any number of batches."""
+
+    spark: SparkSession
+    layout: Layout
+    location: Location
+    counts: Counts
+    """By batch: each table's rows under its name, and the tallies. What is absent counts 0."""
+    started: float
+    _added: dict[str, list[DataFrame]] = field(default_factory=lambda: defaultdict(list))
+    _rewritten: dict[str, dict[str, Location]] = field(default_factory=dict)
+
+    def read(self, name: str | None = None) -> DataFrame:
+        """The staged rows of a table, with `batch`: to look at before deciding to publish."""
+        table = self.layout.table(name)
+        base = self.location / f"table={table.name}"
+        folders = [base / batch for batch in base.names()]
+        stream = read_files(self.spark, self.layout.main.schema, base, folders)
+        carriers = borrowed_columns(self.layout, table.name).items()
+        rows = stream.select("batch", *(F.col(carrier).alias(name) for name, carrier in carriers))
+        for added in self._added[table.name]:
+            rows = rows.unionByName(added)
+        return rows
+
+    def add(self, name: str, rows: DataFrame) -> None:
+        """Before publishing, add rows with a `batch` column to a table other than the main one.
+
+        Add their number to `counts` too.
+        """
+        self._added[name].append(rows)
+
+    def final_folder(self, table: Table, batch: str) -> Location:
+        """The folder of a batch's finished files, which is missing if there are no rows."""
+        if table.name not in self._rewritten:
+            self._rewritten[table.name] = self._rewrite(table)
+        return self._rewritten[table.name].get(batch, self._as_staged(table, batch))
+
+    def _as_staged(self, table: Table, batch: str) -> Location:
+        return self.location / f"table={table.name}" / f"batch={batch}"
+
+    def _rewrite(self, table: Table) -> dict[str, Location]:
+        """In one job for all batches, give a lesser table its columns, and merge small files."""
+        filled = [batch for batch, counts in self.counts.items() if counts[table.name]]
+        scattered = [batch for batch in filled if self._is_scattered(table, batch)]
+        batches = scattered if table == self.layout.main else filled
+        if not batches:
+            return {}
+        rows = self.read(table.name).where(F.col("batch").isin(batches))
+        if scattered or self._added[table.name]:
+            rows = rows.hint("rebalance", "batch").sortWithinPartitions("batch", *table.sorted_by)
+        target = self.location / uuid.uuid4().hex
+        advice = setting(self.spark, "spark.sql.adaptive.advisoryPartitionSizeInBytes", _MERGED)
+        with explained(), advice:
+            write_parquet(rows, target, "batch")
+        return {batch: target / f"batch={batch}" for batch in batches}
+
+    def _is_scattered(self, table: Table, batch: str) -> bool:
+        folder = self._as_staged(table, batch)
+        files = len(folder.names()) if self.layout.merges_files else 0
+        return files > _FEW_FILES and folder.total_size() < files * _SMALL_FILE

@@ -1,0 +1,1 @@
+"""SQL over the output tables: their views, and queries that only read."""
