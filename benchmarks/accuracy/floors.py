@@ -54,5 +54,5 @@ def floors(bench: Bench) -> None:
             row(*start, NOT_RUN, published, floor, None)
             continue
         outcomes = bench.repeat(settings, bench.splits(corpus))
-        f1, error = pick(outcomes, average, "f1"), fmean(pick(outcomes, "calibration_error"))
+        f1, error = pick(outcomes, average, "f1"), fmean(pick(outcomes, "row_calibration_error"))
         row(*start, spread(f1), published, verdict(f1, floor), f"{error:.3f}")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.cache import cache_folder
+from sparkfcm.cache import filled_folder
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.installed import require_pipeline
 from sparkfcm.vectors.files import read_vector_file
@@ -40,7 +40,7 @@ def _stamp(path: Path) -> str:
 
 def _converted(stamp: str, read: Callable[[], Source]) -> Path:
     key = hashlib.sha256(f"{FORMAT_VERSION} {stamp}".encode()).hexdigest()[:16]
-    folder = cache_folder(f"vectors/{key}")
+    folder = filled_folder(f"vectors/{key}")
     return next(folder.glob("*.arrays"), None) or write_vectors(folder, *read())
 
 

@@ -16,8 +16,9 @@ import torch
 from benchmarks.speed.measuring import measure, seconds_of
 from benchmarks.speed.results import Figure
 from sparkfcm.documents.validation import accept
-from sparkfcm.extraction.linker import Linker
+from sparkfcm.extraction.relation_scorer import RelationScorer
 from sparkfcm.features.examples import describe_arguments, pairable
+from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.models.kernels.conjunction import Types, conjoin
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model
@@ -110,14 +111,15 @@ def time_scoring(
 
 
 def _featurize(model: Model, documents: Iterable[pa.RecordBatch]) -> Iterator[Features]:
-    linker = Linker(model)
+    scorer = RelationScorer(model)
     for batch in documents:
         corpus = accept(batch, model.recipe.layers)
         mentions, rows = pairable(corpus.given_mentions), model.vectors.rows_of(corpus.tokens.word)
         types = model.mention_types.of(describe_arguments(corpus, mentions))
         if not model.manifest["mention_types"]:  # then one matrix serves all pairs
             types = np.zeros_like(types)
-        for pairs, scored in linker.score(corpus, mentions):
+        for pairs, scores in scorer.score(corpus, mentions, pair_blocks(corpus.tokens, mentions)):
+            scored = scores.scored
             entries = join([column for column, _ in scored.words])
             offsets, order = sort_by(entries.owners, len(scored.margins))
             yield Features(
