@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.training.distributed.collective import Arrays, Rank
+from sparkfcm.training.distributed.collective import Rank
 from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
 from sparkfcm.training.plan import Request
 
@@ -53,7 +53,7 @@ def train_on_threads(
     def share(table: pa.Table, rank: int) -> pa.Table:
         return table.filter((hash_strings(table["doc_id"].combine_chunks()) >> 8) % ranks == rank)
 
-    def work(rank: int) -> Arrays:
+    def work(rank: int) -> Model:
         batches = task_batches(
             task, share(documents, rank), None if dev is None else share(dev, rank)
         )
@@ -67,6 +67,6 @@ def train_on_threads(
                 raise
 
     with ThreadPoolExecutor(ranks) as pool:
-        result, *_ = pool.map(work, range(ranks))
+        model, *_ = pool.map(work, range(ranks))
     folder.mkdir(parents=True)
-    return Model(task.save(folder, result, request.provenance(task, stats)), folder.joinpath)
+    return model.save(folder)

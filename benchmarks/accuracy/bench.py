@@ -5,7 +5,7 @@ import shlex
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import summarize
 from sparkfcm.features.mention_types import BROWN, WORDNET
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel, Model
 from sparkfcm.models.recipe import Recipe, make_recipe
 from sparkfcm.training.local import train_locally
 from sparkfcm.training.plan import Request
@@ -47,7 +47,7 @@ def recipe_of(settings: str) -> Recipe:
     """Read the kind and the flags of a `train` command. A `.toml` file is one of `conf/`."""
     words = [str(CONF / w) if w.endswith(".toml") else w for w in shlex.split(settings)]
     given: Any = vars(parse(["train", *words, "DOCS", "--output", "MODEL"]))
-    return make_recipe(**{field.name: given.get(field.name) for field in fields(Recipe)})
+    return make_recipe(**{name: given.get(name) for name in Recipe.model_fields})
 
 
 def in_domains(documents: pa.Table, *domains: str) -> pa.Table:
@@ -78,7 +78,7 @@ class Bench:
         seed: int,
         splits: Splits,
         *,
-        entities: Model | None = None,
+        entities: EntityModel | None = None,
         trainer: Trainer = train_locally,
     ) -> Iterator[Model]:
         recipe = recipe_of(f"{settings} --seed {seed}")
@@ -87,7 +87,7 @@ class Bench:
             yield trainer(request, splits.train, Path(folder, "model"), dev=splits.dev)
 
     def score(
-        self, model: Model, documents: pa.Table, entities: Model | None = None
+        self, model: Model, documents: pa.Table, entities: EntityModel | None = None
     ) -> dict[str, Outcome]:
         """The outcome with GIVEN mentions and, where it applies, with FOUND ones."""
         outcomes = {
@@ -97,7 +97,7 @@ class Bench:
         if self.log:
             record = {
                 "recipe": vars(model.recipe),
-                "training": model.manifest["training"],
+                "training": dict(model.manifest.training),
                 "first_document": documents["doc_id"][0].as_py(),
                 "scores": {setting: outcome.summary for setting, outcome in outcomes.items()},
             }

@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from benchmarks.corpora import Corpora
 from benchmarks.speed.results import Result
 from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS, make_recipe
+from sparkfcm.models.recipe import make_recipe
+from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.training.local import train_locally
 from sparkfcm.training.plan import Request
 

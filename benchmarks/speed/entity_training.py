@@ -6,7 +6,6 @@ model. MLlib's is that of `fit` alone, and of its shortest fit that comes close 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +19,8 @@ from benchmarks.speed.peers import mllib
 from benchmarks.speed.results import Faster, Result
 from benchmarks.speed.tables import open_table, session, stored
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.recipe import ENTITIES, make_recipe
+from sparkfcm.models.recipe import make_recipe
+from sparkfcm.settings import ENTITIES
 from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.plan import Request
 
@@ -41,7 +41,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
         shortest = next(fit for fit in fits if scores[fit.iterations] >= target - _CLOSE)
         epochs, reached = _epochs_to(target, encoded, recipe.epochs)
         train, dev = (Data.of(open_table(spark, table)) for table in tables)
-        training = Training(Request(replace(recipe, epochs=epochs)), train, dev)
+        training = Training(Request(recipe.replace(epochs=epochs)), train, dev)
         job = partial(training.publish, str(scratch / "model"))
         job()
         ours = measure(job, bench.repeats, CHILD)

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from benchmarks.speed.measuring import DRIVER, seconds_of, watching_memory
 from sparkfcm.features.mention_types import MentionTypes
-from sparkfcm.models.recipe import ENTITIES, Recipe
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.settings import ENTITIES
 from sparkfcm.training.distributed.collective import Alone, Rank
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples

@@ -5,7 +5,6 @@ apart from the mean. The authors' C++ does the same work in every epoch.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.scaling_up import one_batch
@@ -22,7 +21,7 @@ _NOTE = "Our examples are encoded once, untimed. The C++ parses its text in each
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     documents = bench.documents("semeval", "train")
     for name, fine_tune, program in _VARIANTS:
-        recipe = replace(RECIPES["paper"], fine_tune=fine_tune)
+        recipe = RECIPES["paper"].replace(fine_tune=fine_tune)
         encoded = Encoded.alone(recipe, documents, scratch / name)
         seconds, peak = encoded.time_epochs(EPOCHS, bench.repeats)
         theirs = None

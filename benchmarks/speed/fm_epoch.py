@@ -12,7 +12,8 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.epochs import Encoded
 from benchmarks.speed.peers.factorization import Run, libfm, time_epoch, write_problems, xlearn
 from benchmarks.speed.results import Faster, Figure, Result
-from sparkfcm.models.recipe import ENTITIES, make_recipe
+from sparkfcm.models.recipe import make_recipe
+from sparkfcm.settings import ENTITIES
 
 EPOCHS = 5
 

@@ -43,7 +43,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
             yield Result(f"{name}, default model", by_default)
             continue
         convert = partial(
-            authors.instances, vectors=paper.vectors, typed=bool(paper.manifest["mention_types"])
+            authors.instances, vectors=paper.vectors, typed=bool(paper.manifest.mention_types)
         )
         train = list(convert(one_batch(bench.documents(training, "train"))))
         every = max(count_pairs(documents) // bench.scaled(AUTHORS_PAIRS), 1)

@@ -5,7 +5,6 @@ model whose tables are small, so that anything held for each example would show.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.speed.bench import RECIPES, Bench
@@ -13,7 +12,8 @@ from benchmarks.speed.growth import WORKER_GROWTH
 from benchmarks.speed.results import Excess, Figure, Result, Within
 from benchmarks.speed.tables import WORKER_MB
 from benchmarks.speed.workers import PAIRS, labelled_table, train
-from sparkfcm.models.recipe import ENTITIES, RELATIONS, make_recipe
+from sparkfcm.models.recipe import make_recipe
+from sparkfcm.settings import ENTITIES, RELATIONS
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
@@ -23,7 +23,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     yield Result("time", large, Within(11), "a tenth", small)
     yield Result("memory of a worker", _memory(large), WORKER_GROWTH, "a tenth", _memory(small))
     for name in ("default", ENTITIES):
-        job = train(bench, replace(RECIPES[name], epochs=1), tenth, 2, scratch).job
+        job = train(bench, RECIPES[name].replace(epochs=1), tenth, 2, scratch).job
         yield Result(f"memory of a worker, {name} model", _memory(job), Excess(WORKER_MB))
 
 

@@ -5,7 +5,6 @@ stops early by itself, as a user's would. Dev F1 is ragged, so each repeat takes
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,9 +41,9 @@ class Run(NamedTuple):
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     table, recipe = labelled_table(bench, PAIRS), RECIPES["paper"]
     # All the documents but few of their pairs, so that no run pays for warming the JVM up.
-    train(bench, replace(recipe, epochs=1, max_between=0), table, 2, scratch)
+    train(bench, recipe.replace(epochs=1, max_between=0), table, 2, scratch)
     seeds = [
-        [train(bench, replace(recipe, seed=seed), table, workers, scratch) for workers in (2, 1)]
+        [train(bench, recipe.replace(seed=seed), table, workers, scratch) for workers in (2, 1)]
         for seed in range(bench.repeats)
     ]
     note = "Dev F1 by epoch. " + " ".join(f"Two: {two}; one: {one}." for two, one in seeds)

@@ -37,17 +37,17 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.evaluator import FOUND, GIVEN
     from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
     from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
-    from sparkfcm.models.recipe import ENTITIES
+    from sparkfcm.models.model import EntityModel, Model
     from sparkfcm.spark.io.models import open_model
     from sparkfcm.spark.stages.evaluate import check_report_output, evaluate_frame, publish_report
 
     controls = controls_of(args)
     store = open_documents(args.documents, args.batch)
-    model = open_model(store.spark, args.model)
-    entities = optional_model(args.entities, ENTITIES)
+    model = open_model(store.spark, args.model, Model)
+    entities = optional_model(args.entities, EntityModel)
     if args.report is not None:
         check_report_output(store.spark, args.report)
-    unlabelled = 0 if model.recipe.kind == ENTITIES else store.count("unlabelled")
+    unlabelled = 0 if isinstance(model, EntityModel) else store.count("unlabelled")
     counts, mistakes = evaluate_frame(
         store.read(),
         model,
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
             100 * scores[GIVEN]["trained_on_share"],
         )
     if args.json:
-        about = {"model_id": model.id, "kind": model.recipe.kind, "batches": store.batches}
+        about = {"model_id": model.id, "kind": model.kind, "batches": store.batches}
         print(json.dumps({**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}))
     else:
         for number, (setting, summary) in enumerate(scores.items()):

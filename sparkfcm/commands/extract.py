@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("give --relations MODEL, --entities MODEL or both")
     controls = controls_of(args)
     from sparkfcm.commands.console.outcome import report
-    from sparkfcm.models.recipe import ENTITIES, RELATIONS
+    from sparkfcm.models.model import EntityModel, RelationModel
     from sparkfcm.spark.io.tables.layouts import DOCS
     from sparkfcm.spark.io.tables.store import Store
     from sparkfcm.spark.session import get_session
@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> None:
     outcome = extract_tables(
         Store.open(get_session(), args.documents, DOCS),
         args.output,
-        optional_model(args.relations, RELATIONS),
-        optional_model(args.entities, ENTITIES),
+        optional_model(args.relations, RelationModel),
+        optional_model(args.entities, EntityModel),
         controls,
         batches=args.batch,
         force=args.force,

@@ -7,7 +7,6 @@ examples:
 
 import argparse
 import json
-from dataclasses import fields
 from typing import Any
 
 from sparkfcm.commands.console.epochs import showing_epochs
@@ -16,7 +15,6 @@ from sparkfcm.commands.console.numbers import ranged
 from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import UsageError
 from sparkfcm.installed import DEFAULT_PIPELINE
-from sparkfcm.models.manifest import labels_of
 
 # Spelled out, since their own modules import numba and --help must be instant.
 _MODELS = ("hybrid", "fcm", "loglinear", "head-only", "loglinear+head-only")
@@ -123,13 +121,15 @@ def run(args: argparse.Namespace) -> None:
     if (args.dev_batch or args.dev_domain) and not args.dev:
         raise UsageError("--dev-batch and --dev-domain choose from --dev DOCS; give that too")
 
-    from sparkfcm.models.recipe import ENTITIES, Recipe, make_recipe
+    from sparkfcm.models.model import EntityModel
+    from sparkfcm.models.recipe import Recipe, make_recipe
+    from sparkfcm.settings import ENTITIES
     from sparkfcm.spark.stages.train import Data, Training
     from sparkfcm.training.plan import Request
 
     given: Any = vars(args)
-    recipe = make_recipe(**{field.name: given.get(field.name) for field in fields(Recipe)})
-    entities = optional_model(given.get("entities"), ENTITIES)
+    recipe = make_recipe(**{name: given.get(name) for name in Recipe.model_fields})
+    entities = optional_model(given.get("entities"), EntityModel)
     request = Request(recipe, args.vectors, given.get("lexicon"), entities)
 
     def read(where: str, batches: list[str] | None, domains: list[str] | None) -> Data:
@@ -139,8 +139,7 @@ def run(args: argparse.Namespace) -> None:
     dev = read(args.dev, args.dev_batch, args.dev_domain) if args.dev else None
     with showing_epochs(recipe.epochs) as on_epoch:
         manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
-    labels = labels_of(manifest)
-    summary = {"model_id": manifest["id"], "labels": len(labels), **manifest["training"]}
+    summary = {"model_id": manifest.id, "labels": len(manifest.labels), **dict(manifest.training)}
     if args.json:
         print(json.dumps(summary))
     else:

@@ -6,7 +6,8 @@ import numpy as np
 
 from sparkfcm.models.kernels.margins import margins_of
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.probabilities import Calibration, guess
+from sparkfcm.models.manifest import Calibration
+from sparkfcm.models.probabilities import guess
 from sparkfcm.primitives.kernel import kernel
 
 _THRESHOLDS = np.arange(1, 96) / 100
@@ -38,11 +39,12 @@ class Fit(NamedTuple):
 
 
 def calibrate(held_out: HeldOut) -> Fit:
-    sharpness, bias, loss = _fit_probabilities(held_out)
+    inverse_temperature, bias, loss = _fit_probabilities(held_out)
+    calibration = Calibration(inverse_temperature=inverse_temperature, bias=bias)
     guesses = guess(
         margins_of(held_out.scores, held_out.classes),
         held_out.classes,
-        Calibration(sharpness, bias),
+        calibration,
     )
     right = np.zeros(len(guesses.label), np.bool_)
     related = held_out.unrelated()[held_out.gold_examples] <= 0.5
@@ -60,11 +62,11 @@ def calibrate(held_out: HeldOut) -> Fit:
     # Among equals prefer half the best F1, which is ideal for calibrated probabilities.
     best = np.argmax(smooth - 0.01 * np.abs(_THRESHOLDS - smooth.max() / 2))
     threshold = float(_THRESHOLDS[best]) if f1.any() else Calibration().threshold
-    return Fit(Calibration(sharpness, bias, threshold), float(f1[best]), loss)
+    return Fit(calibration.replace(threshold=threshold), float(f1[best]), loss)
 
 
 def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
-    """Fit the sharpness and the bias by Newton's method. Also returns the cross-entropy.
+    """Fit the inverse temperature and the bias by Newton's method. Also returns the cross-entropy.
 
     Users see the probabilities of the best label and of NOTHING alone, so the likelihood is of
     three outcomes: one of those two, or any other class.
@@ -87,7 +89,7 @@ def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:
         step = np.linalg.solve(curvature, slope + _PRIOR * (point - _RAW))
         if not np.abs(step).max() >= 2e-3:  # NaN stops it too
             break
-        # A step changes the sharpness by at most half, and the bias by at most 1.
+        # A step changes the inverse temperature by at most half, and the bias by at most 1.
         point -= step / max(1, 2 * abs(step[0]) / point[0], abs(step[1]))
     return (
         max(round(float(point[0]), 3), 0.001),
@@ -101,14 +103,14 @@ def _take_moments(
     scores: np.ndarray,
     gold: np.ndarray,
     weights: np.ndarray,
-    sharpness: float,
+    inverse_temperature: float,
     bias: float,
     sums: np.ndarray,
 ) -> None:
     """Set `sums` to the cross-entropy, its slopes (s, b) and its curvatures (ss, sb, bb).
 
-    s is the sharpness and b the bias. `first` and `second` are moments of the score over all
-    classes, and `outcome_first` over those that make up the true outcome.
+    s is the inverse temperature and b the bias. `first` and `second` are moments of the score over
+    all classes, and `outcome_first` over those that make up the true outcome.
     """
     sums[:] = 0
     for example, true in enumerate(gold):
@@ -119,7 +121,7 @@ def _take_moments(
         partition = first = second = outcome = outcome_first = nothing = 0.0
         for label in range(len(row)):
             score = row[label] - top
-            odds = np.exp(max(sharpness * score + bias * (label == NOTHING), -60.0))
+            odds = np.exp(max(inverse_temperature * score + bias * (label == NOTHING), -60.0))
             partition += odds
             first += odds * score
             second += odds * score**2
@@ -129,7 +131,9 @@ def _take_moments(
                 outcome_first += odds * score
             nothing += odds * (label == NOTHING)
         mean, nothing = first / partition, nothing / partition
-        loss = np.log(partition) - sharpness * (row[true] - top) - bias * (true == NOTHING)
+        loss = (
+            np.log(partition) - inverse_temperature * (row[true] - top) - bias * (true == NOTHING)
+        )
         weight = weights[example]
         sums[0] += weight * loss
         sums[1] += weight * (mean - outcome_first / outcome)

@@ -21,8 +21,8 @@ from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
-from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import RELATIONS, label_column
+from sparkfcm.models.model import EntityModel, Model, by_kind
+from sparkfcm.models.recipe import label_column
 
 GIVEN, FOUND = "given mentions", "found mentions"
 """The settings: with the gold mentions, and with them hidden."""
@@ -50,30 +50,26 @@ class Evaluator:
     def __init__(
         self,
         model: Model,
-        entities: Model | None = None,
+        entities: EntityModel | None = None,
         controls: Controls | None = None,
         *,
         keep: int = 0,
     ) -> None:
         self.model, self._controls, self._keep = model, controls or Controls(), keep
-        self.label_column = label_column(model.recipe.kind)
+        self.label_column = label_column(model.kind)
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         self.type_counts: Counter[str] = Counter()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
         controls = replace(self._controls, all_pairs=True)
-        if model.recipe.kind == RELATIONS:
-            self._extractor = Extractor(model, entities, controls)
-            self._known_types = self._extractor.known_types
-            return
-        if entities is not None:
-            raise UsageError("--entities goes with a relation model, and this is an entity model")
-        if replace(controls, type_map=(), all_pairs=False, any_parse=False) != Controls():
+        relations, entities = by_kind(model, entities)
+        self._extractor = Extractor(relations, entities, controls)
+        self._known_types = relations.known_types if relations else frozenset(model.classes.labels)
+        relation_options = replace(controls, type_map=(), all_pairs=False, any_parse=False)
+        if not relations and relation_options != Controls():
             raise UsageError(
                 "--mentions, --min-probability, --allow and the distance limits go with a relation "
                 "model, and this is an entity model"
             )
-        self._extractor = Extractor(None, model, controls)
-        self._known_types = frozenset(model.classes.labels)
 
     def count(self, batches: Iterable[pa.RecordBatch]) -> dict[str, Counts]:
         """Count the outcomes on the labelled documents, by setting."""
@@ -105,7 +101,7 @@ class Evaluator:
     def _compare_relations(self, corpus: Corpus, predictor: RelationPredictor) -> Iterator[Setting]:
         extractor, given = self._extractor, corpus.batch.drop_columns("relations")
         unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
-        guards.check_pairs(unlisted, self.model, self._controls, finding=False)
+        guards.check_pairs(unlisted, extractor.relation_model, self._controls, finding=False)
         predictions = extractor.predict(given, self.type_counts, partial=True)
         yield GIVEN, *compare_relations(corpus, predictions, predictor)
         if extractor.finds_mentions:
@@ -115,7 +111,7 @@ class Evaluator:
             yield FOUND, *compare_relations(corpus, predictions, predictor)
 
     def _compare_entities(self, corpus: Corpus, detector: Tagger) -> Iterator[Setting]:
-        model, given, rename = self.model, corpus.given_mentions, self._controls.rename
+        model, given, rename = detector.model, corpus.given_mentions, self._controls.rename
         self.type_counts.update(guards.count_types(rename(given.types), self._known_types))
         if model.recipe.unseen:
             given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])
@@ -123,7 +119,7 @@ class Evaluator:
         distinct = given.take(np.unique(mention_keys(corpus, given), return_index=True)[1])
         classified = detector.classify(corpus, distinct.spans)
         yield GIVEN, *compare_entities(corpus, detector, given, distinct, *classified)
-        if not model.manifest["listed_candidates"]:
+        if not model.manifest.listed_candidates:
             # The curves need spans below the threshold too. Those displace none above it.
             floor = min(_LOWEST_FOUND, model.calibration.threshold)
             found, guesses = detector.find(corpus, np.ones(len(corpus), np.bool_), floor)

@@ -10,9 +10,9 @@ from sparkfcm.documents.corpus import Corpus
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.features.spans import in_blocks
-from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.models.model import Model, RelationModel
 from sparkfcm.models.scorer import Scorer
+from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.vectors.table import spell_out
 
 WORDS_SHOWN = 10
@@ -52,7 +52,7 @@ def find_signals(model: Model, sightings: Sightings) -> dict[str, dict[str, list
     spelling = spell_out(model.files["vectors"], identities) if sightings else {}
     signals: dict[str, dict[str, list[str]]] = defaultdict(dict)
     scorer = Scorer(model)
-    for place, probe in PROBES[model.recipe.kind].items():
+    for place, probe in PROBES[model.kind].items():
         seen = [(y, spelling[w], n) for at, y, w, n in sightings if at == place and w in spelling]
         if not seen:
             continue
@@ -90,7 +90,7 @@ def _try_words(scorer: Scorer, words: list[str], probe: Probe) -> np.ndarray:
 
     at = (starts + np.array(probe.mentions, np.int32)).ravel()
     mentions = corpus.new_mentions(corpus.spans(at, at + 1, at), pa.nulls(len(at), pa.string()))
-    is_pair = model.recipe.kind == RELATIONS
+    is_pair = isinstance(model, RelationModel)
     blocks = pair_blocks(corpus.tokens, mentions) if is_pair else in_blocks(mentions.spans)
     margins = np.concatenate([scorer.score(corpus.tokens, block).margins for block in blocks])
     return np.pad(margins[:, : len(model.classes) - 1], [(0, 0), (1, 0)])

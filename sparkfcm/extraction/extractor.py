@@ -23,7 +23,7 @@ from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel, RelationModel
 
 TableRows = tuple[str, pa.RecordBatch]
 
@@ -43,7 +43,10 @@ class Extractor:
     """Make one per thread, and keep it: making one indexes the models."""
 
     def __init__(
-        self, relations: Model | None, entities: Model | None, controls: Controls | None = None
+        self,
+        relations: RelationModel | None,
+        entities: EntityModel | None,
+        controls: Controls | None = None,
     ) -> None:
         self.controls = controls or Controls()
         guards.check_models(relations, entities, self.controls)
@@ -126,7 +129,7 @@ def crowded_documents(corpus: Corpus, mentions: Mentions) -> np.ndarray:
 
 
 def layers_needed(
-    relations: Model | None, entities: Model | None, controls: Controls
+    relations: RelationModel | None, entities: EntityModel | None, controls: Controls
 ) -> frozenset[str]:
     layers = frozenset({"ner", "heads", "pos"} if controls.mentions_from_ner else ())
     if controls.max_dependency_distance is not None:
@@ -135,7 +138,7 @@ def layers_needed(
 
 
 def columns_needed(
-    relations: Model | None, entities: Model | None, controls: Controls
+    relations: RelationModel | None, entities: EntityModel | None, controls: Controls
 ) -> list[str]:
     """The columns of the documents table that `Extractor.extract` reads."""
     makes_mentions = entities is not None or controls.mentions_from_ner

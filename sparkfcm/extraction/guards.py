@@ -11,8 +11,8 @@ from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.controls import ANY_TYPE, Controls
 from sparkfcm.extraction.parse_labels import foreign_labels
-from sparkfcm.features.mention_types import ENTITIES, GIVEN
-from sparkfcm.models.model import Model
+from sparkfcm.features.mention_types import ENTITIES
+from sparkfcm.models.model import EntityModel, Model, RelationModel
 
 MAX_UNSEEN = 0.2
 """The share of mentions whose type the model may never have seen."""
@@ -21,22 +21,20 @@ _UNSEEN = "unseen type "
 _NAMES_SHOWN = 20
 
 
-def known_types(model: Model | None) -> frozenset[str]:
-    """The mention types that a relation model learned; none if it does not go by them."""
-    if model is None or model.recipe.types not in (GIVEN, ENTITIES):
-        return frozenset()
-    uses_types = any(template.typed for template in model.recipe.templates)
-    return frozenset(model.manifest["mention_types"] if uses_types else ())
+def known_types(model: RelationModel | None) -> frozenset[str]:
+    return model.known_types if model else frozenset()
 
 
-def check_models(relations: Model | None, entities: Model | None, controls: Controls) -> None:
+def check_models(
+    relations: RelationModel | None, entities: EntityModel | None, controls: Controls
+) -> None:
     """Refuse what is wrong whatever the documents."""
     if relations is None:
         return
     if relations.recipe.types == ENTITIES and entities is None:
         raise SparkfcmError(
             "The relation model takes its types from an entity model. Give the one that it was "
-            f"trained with ({relations.manifest['entity_model']}) as --entities MODEL."
+            f"trained with ({relations.manifest.entity_model}) as --entities MODEL."
         )
     ruled = [rule[0] for rule in controls.label_probabilities + controls.allowed_types]
     _require("relation", ruled, relations.classes.labels)
@@ -69,14 +67,14 @@ def check_annotation(
     if controls.any_parse:
         return
     for model in models:
-        trained = model.manifest["parse_schemes"]
+        trained = model.manifest.parse_schemes
         if trained and model.recipe.layers & {"heads", "deps"}:
             schemes = documents["parse_scheme"]
             for scheme in sorted(set(schemes.unique().drop_null().to_pylist()) - set(trained)):
                 _refuse(
                     documents,
                     pc.equal(schemes, scheme),
-                    f"is parsed in the scheme '{scheme}', but the {model.recipe.kind} model was "
+                    f"is parsed in the scheme '{scheme}', but the {model.kind} model was "
                     f"trained on '{_listed(trained)}'. Ingest both with --reparse. If the labels "
                     "do agree, give both the same `parse_scheme`, or pass --any-parse.",
                 )
@@ -86,23 +84,23 @@ def check_annotation(
 
 def _check_parse_labels(documents: pa.RecordBatch, model: Model) -> None:
     """Two parses may go by one name, such as `ud` or `unknown`, and still differ in labels."""
-    counts = model.manifest.get("dependency_labels", {})
+    counts = model.manifest.dependency_labels
     labels = documents["deps"].flatten()
-    if foreign := foreign_labels(labels, counts, model.manifest["parse_schemes"]):
+    if foreign := foreign_labels(labels, counts, model.manifest.parse_schemes):
         token = pc.index(labels, foreign[0]).as_py()
         row = pc.list_parent_indices(documents["deps"])[token].as_py()
         raise SparkfcmError(
             f"Document {documents['doc_id'][row].as_py()!r} is parsed in another scheme than the "
-            f"{model.recipe.kind} model was trained on: the model never saw the labels "
+            f"{model.kind} model was trained on: the model never saw the labels "
             f"{_listed(foreign)}. Ingest both with --reparse, or pass --any-parse to go on."
         )
 
 
 def check_pairs(
-    documents: pa.RecordBatch, relations: Model | None, controls: Controls, *, finding: bool
+    documents: pa.RecordBatch, relations: RelationModel | None, controls: Controls, *, finding: bool
 ) -> None:
     """Keep a model of listed pairs to documents that, like SemEval's, mark a single pair."""
-    if relations and relations.manifest["labelled_pairs"] == "listed" and not controls.all_pairs:
+    if relations and relations.manifest.labelled_pairs == "listed" and not controls.all_pairs:
         _refuse(
             documents,
             pc.greater(pc.list_value_length(documents["mentions"]), 2).fill_null(finding),

@@ -12,7 +12,7 @@ from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.models.kernels.conjunction import NEEDS, Types
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import Model, RelationModel
 from sparkfcm.models.probabilities import Guesses
 from sparkfcm.models.scorer import Scored, Scorer
 from sparkfcm.models.shares import word_shares
@@ -61,7 +61,9 @@ class ModelScores:
         return np.pad(self.scored.margins[chosen, : len(self.model.classes) - 1], [(0, 0), (1, 0)])
 
     def distribution(self, chosen: np.ndarray) -> np.ndarray:
-        logits = self.model.calibration.sharpness * self.margins(chosen).astype(np.float64)
+        logits = self.model.calibration.inverse_temperature * self.margins(chosen).astype(
+            np.float64
+        )
         logits[:, NOTHING] += self.model.calibration.bias
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
@@ -75,10 +77,10 @@ class ModelScores:
 class RelationScorer:
     """The `PairScorer` of a trained relation model."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: RelationModel) -> None:
         self.model = model
         self.scorer = Scorer(model)
-        self._known_types = [symbol(name) for name in model.manifest["mention_types"]]
+        self._known_types = [symbol(name) for name in model.manifest.mention_types]
         keys = model.arrays["feature_keys"], model.arrays["slot_keys"]
         self._is_typed = any((some & NEEDS).any() for some in keys)
 

@@ -14,7 +14,7 @@ from sparkfcm.extraction.relation_scorer import PairScorer, Scores
 from sparkfcm.extraction.selection import Selector
 from sparkfcm.features.list_items import ListItems, find_list_items
 from sparkfcm.features.pairs import Pairs, pair_blocks
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import RelationModel
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lists import join, offsets_of
 
@@ -70,7 +70,7 @@ class PairPredictions(NamedTuple):
 class RelationPredictor:
     """Either of `scorer` and `pairing` may be replaced with another kind."""
 
-    def __init__(self, model: Model, scorer: PairScorer, controls: Controls) -> None:
+    def __init__(self, model: RelationModel, scorer: PairScorer, controls: Controls) -> None:
         self.model, self.scorer = model, scorer
         self.pairing: Pairing = SentencePairs(model.recipe.max_between)
         self.selector = Selector(model, controls)

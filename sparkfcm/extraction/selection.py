@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 from sparkfcm.documents.corpus import Mentions
 from sparkfcm.extraction.controls import ANY_TYPE, Controls
 from sparkfcm.features.pairs import Pairs
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import RelationModel
 from sparkfcm.models.probabilities import Guesses
 from sparkfcm.primitives.lists import integers
 
 
 class Selector:
-    def __init__(self, model: Model, controls: Controls) -> None:
+    def __init__(self, model: RelationModel, controls: Controls) -> None:
         self._controls = controls
         overall, own = controls.threshold(model), dict(controls.label_probabilities)
         self._thresholds = np.array([own.get(name or "", overall) for name in model.classes.names])
@@ -50,7 +50,7 @@ class Selector:
         """Types that no rule names share the last number."""
         return integers(pc.index_in(types, pa.array(self._types)), null=len(self._types))
 
-    def _tabulate_allowed(self, model: Model) -> np.ndarray:
+    def _tabulate_allowed(self, model: RelationModel) -> np.ndarray:
         """Shape (classes, types of the first mention, types of the second)."""
         classes, size = model.classes, len(self._types) + 1
         allowed = np.ones((len(classes), size, size), np.bool_)

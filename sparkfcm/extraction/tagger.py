@@ -10,7 +10,7 @@ from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.extraction.overlaps import resolve_overlaps
 from sparkfcm.features.spans import candidate_blocks, in_blocks
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel
 from sparkfcm.models.probabilities import Guesses, guess, join_guesses
 from sparkfcm.models.scorer import Scored, Scorer
 from sparkfcm.primitives.lists import join
@@ -29,7 +29,7 @@ class Classified(NamedTuple):
 
 
 class Tagger:
-    def __init__(self, model: Model, *, before_refit: bool = False) -> None:
+    def __init__(self, model: EntityModel, *, before_refit: bool = False) -> None:
         self.model = model
         earlier = {
             name.removeprefix(BEFORE_REFIT): array
@@ -46,11 +46,11 @@ class Tagger:
     def classify(self, corpus: Corpus, spans: Spans) -> Classified:
         """Classify given spans."""
         calibration = self.model.calibration
-        if not self.model.manifest["listed_candidates"]:
-            calibration = calibration._replace(bias=calibration.bias + _GIVEN_MENTION)
+        if not self.model.manifest.listed_candidates:
+            calibration = calibration.replace(bias=calibration.bias + _GIVEN_MENTION)
         margins = (self.scorer.score(corpus.tokens, block).margins for block in in_blocks(spans))
         guesses = join_guesses([guess(block, len(self._names), calibration) for block in margins])
-        if self.model.manifest["listed_candidates"]:
+        if self.model.manifest.listed_candidates:
             return Classified(guesses, guesses.probability >= calibration.threshold)
         return Classified(guesses, guesses.nothing < 0.5)
 

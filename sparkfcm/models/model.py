@@ -1,68 +1,117 @@
-"""A trained model, and its folder: `manifest.json` and array files named by their content."""
+"""Trained models, and their folder: `manifest.json` and array files named by their content."""
 
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
-from sparkfcm.features.mention_types import NO_LEXICON, MentionTypes
+from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.features.mention_types import ENTITIES, GIVEN, MentionTypes
 from sparkfcm.features.spans import Finder
+from sparkfcm.models import manifest as manifests
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.manifest import FORMAT, FORMAT_VERSION, read_manifest, verify, write_manifest
-from sparkfcm.models.probabilities import Calibration
-from sparkfcm.models.recipe import Recipe, make_recipe
-from sparkfcm.primitives.array_file import read_arrays, write_arrays
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.primitives.array_file import content_name, read_arrays, write_arrays
 from sparkfcm.vectors.table import read_vectors
 
 
 class Model:
-    """Its arrays are memory-mapped. `locate` finds a file that the manifest names."""
+    """One set of weights. It needs no folder: `arrays` may be in memory, or mapped from a file."""
 
-    def __init__(self, manifest: Mapping[str, Any], locate: Callable[[str], Path]) -> None:
-        self.manifest = manifest
-        self.id: str = manifest["id"]
-        self.recipe = make_recipe(**manifest["recipe"])
-        names, directions = zip(*manifest["classes"], strict=True)
+    kind: ClassVar[str]
+
+    def __init__(
+        self,
+        manifest: manifests.ClassifierManifest,
+        arrays: Mapping[str, np.ndarray],
+        vectors: Path | None,
+    ) -> None:
+        self.manifest, self.arrays, self.vectors = manifest, arrays, read_vectors(vectors)
+        self.files = {"vectors": vectors} if vectors else {}
+        self.id, self.calibration = manifest.id, manifest.calibration
+        self.recipe = Recipe(**dict(manifest.recipe))
+        names, directions = zip(*manifest.classes, strict=True)
         self.classes = Classes(names, directions, frozenset(self.recipe.symmetric))
-        self.calibration = Calibration(**manifest["calibration"])
-        self.files = {role: locate(name) for role, name in manifest["files"].items()}
-        self.arrays = read_arrays(self.files["weights"])
-        self.vectors = read_vectors(self.files.get("vectors"))
 
     @classmethod
-    def load(cls, folder: Path, kind: str | None = None, name: str | None = None) -> "Model":
-        """Open a local model folder, after checking that it is whole and of the right kind.
+    def load(cls, folder: Path, name: str | None = None) -> Self:
+        """Open a local model folder, after checking that it is whole and of this class.
 
         Messages call the model `name`, by default its folder.
         """
-        manifest = read_manifest(folder, kind, name)
-        verify(folder, manifest, name)
-        return cls(manifest, folder.joinpath)
+        name = name or str(folder)
+        manifest = manifests.read_manifest(folder, name)
+        if not issubclass(MODEL_CLASSES[manifest.kind], cls):
+            raise SparkfcmError(
+                f"{name} is a model of {manifest.kind}, and one of {cls.kind} is needed here"
+            )
+        for file in manifest.files.values():
+            if not (folder / file).is_file() or content_name(folder / file) != file:
+                raise manifests.damaged(name, f"{file} is missing, truncated or altered")
+        return cls.open(manifest, folder.joinpath)
+
+    @classmethod
+    def open(cls, manifest: manifests.ClassifierManifest, locate: Callable[[str], Path]) -> Self:
+        """Map a saved model's files, unchecked. `locate` finds a file by its name."""
+        files = {role: locate(name) for role, name in manifest.files.items()}
+        arrays = read_arrays(files["weights"])
+        model = MODEL_CLASSES[manifest.kind](manifest, arrays, files.get("vectors"))
+        model.files = files
+        return cast(Self, model)
+
+    def save(self, folder: Path) -> Self:
+        """Write a newly trained model into a folder, and return it as stored, with its id."""
+        files = {"weights": write_arrays(folder, self.arrays).name}
+        if vectors := self.files.get("vectors"):
+            files["vectors"] = shutil.copyfile(vectors, folder / vectors.name).name
+        manifest = self.manifest.replace(files=files).sealed()
+        manifest.write(folder)
+        return self.open(manifest, folder.joinpath)
+
+
+class RelationModel(Model):
+    """Labels pairs of mentions."""
+
+    kind = manifests.RelationManifest.kind
+    manifest: manifests.RelationManifest
 
     @cached_property
     def mention_types(self) -> MentionTypes:
-        return MentionTypes(self.recipe.types, self.arrays.get("lexicon", NO_LEXICON))
+        return MentionTypes(self.recipe.types, self.arrays["lexicon"])
+
+    @property
+    def known_types(self) -> frozenset[str]:
+        """The mention types that it learnt; none if it does not go by them."""
+        recipe = self.recipe
+        uses_types = recipe.types in (GIVEN, ENTITIES) and any(t.typed for t in recipe.templates)
+        return frozenset(self.manifest.mention_types if uses_types else ())
+
+
+class EntityModel(Model):
+    """Finds and classifies mentions."""
+
+    kind = manifests.EntityManifest.kind
+    manifest: manifests.EntityManifest
 
     @cached_property
     def finder(self) -> Finder:
-        """An entity model's candidate spans."""
-        return Finder(self.arrays["gap_counts"], **self.manifest["finder"])
+        return Finder(self.arrays["gap_counts"], **dict(self.manifest.finder))
 
 
-def save_model(
-    folder: Path,
-    recipe: Recipe,
-    arrays: Mapping[str, np.ndarray],
-    vectors: Path | None,
-    facts: Mapping[str, Any],
-) -> dict[str, Any]:
-    """Fill an empty folder and return the manifest. `facts` has classes, calibration and more."""
-    files = {"weights": write_arrays(folder, arrays).name}
-    if vectors is not None:
-        files["vectors"] = Path(shutil.copyfile(vectors, folder / vectors.name)).name
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    return write_manifest(folder, {**header, "recipe": asdict(recipe), "files": files, **facts})
+MODEL_CLASSES = {model.kind: model for model in (RelationModel, EntityModel)}
+
+M = TypeVar("M", bound=Model)
+
+
+def by_kind(
+    model: Model, entities: EntityModel | None
+) -> tuple[RelationModel | None, EntityModel | None]:
+    """Sort out a model of either kind, and the entity model that may go with it."""
+    if isinstance(model, RelationModel):
+        return model, entities
+    if entities:
+        raise UsageError("--entities goes with a relation model, and this is an entity model")
+    return None, cast(EntityModel, model)

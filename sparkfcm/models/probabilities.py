@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.models.kernels.margins import margin_width
+from sparkfcm.models.manifest import Calibration
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import (
     LANES,
@@ -18,14 +19,6 @@ from sparkfcm.primitives.lanes import (
     total,
 )
 from sparkfcm.primitives.lists import join
-
-
-class Calibration(NamedTuple):
-    """P(y) ∝ exp(sharpness * score(y)), with `bias` added to the exponent of NOTHING."""
-
-    sharpness: float = 1.0
-    bias: float = 0.0
-    threshold: float = 0.5  # the lowest probability at which the best label is output
 
 
 class Guesses(NamedTuple):
@@ -49,8 +42,8 @@ def guess(margins: np.ndarray, classes: int, calibration: Calibration) -> Guesse
     labels = np.zeros((1, margin_width(classes)), np.float32)
     labels[0, : classes - 1] = np.arange(1, classes)
     best, (highest, odds) = np.empty(len(margins), np.int32), np.empty((2, len(margins)))
-    _weigh_labels(margins, labels, calibration.sharpness, best, highest, odds)
-    nothing = np.exp(np.minimum(calibration.bias - calibration.sharpness * highest, 80))
+    _weigh_labels(margins, labels, calibration.inverse_temperature, best, highest, odds)
+    nothing = np.exp(np.minimum(calibration.bias - calibration.inverse_temperature * highest, 80))
     probability = 1 / (odds + nothing)
     return Guesses(best, probability, nothing * probability)
 
@@ -59,7 +52,7 @@ def guess(margins: np.ndarray, classes: int, calibration: Calibration) -> Guesse
 def _weigh_labels(
     margins: np.ndarray,
     labels: np.ndarray,
-    sharpness: float,
+    inverse_temperature: float,
     best: np.ndarray,
     highest: np.ndarray,
     odds: np.ndarray,
@@ -75,6 +68,8 @@ def _weigh_labels(
         for column in range(0, labels.shape[1], LANES):
             label = load(labels, 0, column)
             own = if_less(zero, label, load(margins, c, column), lowest)
-            summed += if_less(zero, label, exponential((own - top) * splat(sharpness)), zero)
+            summed += if_less(
+                zero, label, exponential((own - top) * splat(inverse_temperature)), zero
+            )
             first = at_least(first, if_less(own, top, lowest, zero - label))
         best[c], highest[c], odds[c] = max(-largest(first), 1), largest(tops), total(summed)

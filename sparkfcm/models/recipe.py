@@ -1,13 +1,12 @@
 """Every setting that decides what a training run produces, and the presets that fill them in."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
 from typing import Any
 
 from sparkfcm.documents.corpus import LAYERS, SPELLING
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features import spans
-from sparkfcm.features.mention_types import GIVEN, LAYERS_OF_SOURCE
+from sparkfcm.features.mention_types import LAYERS_OF_SOURCE
 from sparkfcm.features.templates.table import (
     PAIR_TEMPLATES,
     SPAN_TEMPLATES,
@@ -17,8 +16,7 @@ from sparkfcm.features.templates.table import (
     layers_of,
     templates_by_key,
 )
-
-RELATIONS, ENTITIES = "relations", "entities"
+from sparkfcm.settings import ENTITIES, RELATIONS, TrainingSettings
 
 # Each `--model`, as the set that it takes from each kind of template. "*" is `--features`.
 MODELS = {
@@ -30,37 +28,8 @@ MODELS = {
 }
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The defaults are for relations. `docs/training.md` describes each setting."""
-
-    kind: str = RELATIONS
-    model: str = "hybrid"
-    features: str = "full"
-    without: tuple[str, ...] = ()
-    template_keys: tuple[str, ...] = ()
-    types: str = GIVEN
-    symmetric: tuple[str, ...] = ()
-    max_between: int | None = None
-    unseen: bool = False
-    factors: int = 0
-    fine_tune: bool = False
-    loss: str = "softmax"
-    seed: int = 0
-    epochs: int = 40
-    patience: int = 4
-    refit: bool = True
-    rate: float = 0.05
-    embedding_rate: float = 0.35
-    factor_rate: float = 0.02
-    tuning_rate: float = 0.05
-    l2: float = 0.0
-    dropout: float = 0.3
-    vector_dropout: float = 0.2
-    type_dropout: float = 0.1
-    tying: float = 0.7
-    averaging: float = 0.5
-    min_slot_count: int = 30
+class Recipe(TrainingSettings):
+    """The settings, and the templates and layers that follow from them."""
 
     @property
     def templates(self) -> tuple[Template, ...]:
@@ -88,7 +57,7 @@ class Recipe:
             raise UsageError(f"--without {min(unknown)}: this model's templates are {valid}")
         usable = [t for t in chosen if layers_of([t]) <= {*available, SPELLING}]
         keys = tuple(t.key for t in usable if t.name not in self.without)
-        recipe = replace(self, template_keys=keys)
+        recipe = self.replace(template_keys=keys)
         if lacking := recipe.layers - {*available, SPELLING}:
             layer = min(lacking)
             raise SparkfcmError(f"this model needs the layer '{layer}', which some documents lack")
@@ -119,10 +88,6 @@ def label_column(kind: str) -> str:
 
 def make_recipe(kind: str, **settings: Any) -> Recipe:
     """Lay some settings over the defaults for their kind and model. None means the default."""
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in settings.items()
-        if value is not None
-    }
-    preset = ENTITIES if kind == ENTITIES else given.get("model", Recipe.model)
-    return Recipe(kind, **_DEFAULTS.get(preset, {}) | given)
+    given = Recipe.of(kind=kind, **settings)
+    preset = _DEFAULTS.get(ENTITIES if kind == ENTITIES else given.model, {})
+    return Recipe(**preset | given.model_dump(exclude_unset=True))

@@ -25,6 +25,11 @@ def content_name(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32] + SUFFIX
 
 
+def text_array(text: str) -> np.ndarray:
+    """Text as an array, to store or send beside others. `tobytes` gives it back."""
+    return np.frombuffer(text.encode(), np.uint8)
+
+
 def write_arrays(folder: Path, arrays: Mapping[str, np.ndarray]) -> Path:
     """Write a new file in `folder` and return its path."""
     with tempfile.TemporaryDirectory(dir=folder) as staging:

@@ -20,11 +20,11 @@ from sparkfcm.extraction.extractor import Extractor, columns_needed
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
-from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.models.model import EntityModel, M, Model, RelationModel, by_kind
 from sparkfcm.serving.arguments import make_controls, require_columns
 from sparkfcm.serving.explanation import Explanation, explain
 from sparkfcm.serving.tables import SCHEMAS, predict_all, rows_of
+from sparkfcm.settings import ENTITIES, RELATIONS
 
 Document = str | Mapping[str, Any]
 Documents: TypeAlias = Document | Iterable[Document] | pa.RecordBatch | pa.Table
@@ -43,13 +43,8 @@ def load(
     **controls: Any,
 ) -> "Predictor":
     """Open a local model folder of either kind. `entities` finds a relation model's mentions."""
-    model = _open(path, RELATIONS if entities else None)
-    models = {model.recipe.kind: model}
-    if entities:
-        models[ENTITIES] = _open(entities, ENTITIES)
-    return Predictor(
-        models.get(RELATIONS), models.get(ENTITIES), make_controls(controls), annotator
-    )
+    models = by_kind(_open(path, Model), _open(entities, EntityModel) if entities else None)
+    return Predictor(*models, make_controls(controls), annotator)
 
 
 class Predictor:
@@ -60,7 +55,11 @@ class Predictor:
     """
 
     def __init__(
-        self, relations: Model | None, entities: Model | None, controls: Controls, annotator: str
+        self,
+        relations: RelationModel | None,
+        entities: EntityModel | None,
+        controls: Controls,
+        annotator: str,
     ) -> None:
         self._setup = relations, entities, controls
         self._columns = columns_needed(*self._setup)
@@ -133,10 +132,10 @@ class Predictor:
         self._idle.put(extractor)
 
 
-def _open(path: str | os.PathLike[str], kind: str | None) -> Model:
+def _open(path: str | os.PathLike[str], kind: type[M]) -> M:
     if "://" in os.fspath(path):
         raise SparkfcmError(f"`load` takes a local folder, not the URI {path}; copy the model here")
-    return Model.load(Path(path).expanduser(), kind)
+    return kind.load(Path(path).expanduser())
 
 
 def _as_record(mention: Mapping[str, Any] | Sequence[Any]) -> Mapping[str, Any]:

@@ -9,7 +9,7 @@ from sparkfcm.errors import DocumentError
 from sparkfcm.extraction import schema
 from sparkfcm.extraction.extractor import Extractor, Predictions
 from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.settings import ENTITIES, RELATIONS
 
 SCHEMAS = {RELATIONS: schema.RELATIONS, ENTITIES: schema.ENTITIES}
 

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sparkfcm.annotation.migration import upgrade
-from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import label_column
 from sparkfcm.training.distributed.collective import Alone, Arrays, Rank
 from sparkfcm.training.examples.split import marked
-from sparkfcm.training.plan import CorpusStats, Request
+from sparkfcm.training.examples.stats import CorpusStats, table_stats
+from sparkfcm.training.plan import Request
 from sparkfcm.training.task import Task
 
 _DOCUMENTS_AT_ONCE = 4_096
@@ -50,9 +49,9 @@ def train_locally(
     task = request.plan(stats, has_dev=dev is not None)
     with tempfile.TemporaryDirectory() as scratch:
         rank = Rank(Alone(), onlooker or Onlooker(), Path(scratch))
-        result = task.run(task_batches(task, documents, dev), rank)
+        model = task.run(task_batches(task, documents, dev), rank)
     folder.mkdir(parents=True)
-    return Model(task.save(folder, result, request.provenance(task, stats)), folder.joinpath)
+    return model.save(folder)
 
 
 def task_batches(task: Task, documents: pa.Table, dev: pa.Table | None) -> Iterator[pa.RecordBatch]:
@@ -65,15 +64,7 @@ def task_batches(task: Task, documents: pa.Table, dev: pa.Table | None) -> Itera
 
 
 def corpus_stats(documents: pa.Table, kind: str) -> CorpusStats:
-    labelled = _labelled(documents, kind)
-    layers = [name for name in LAYERS if not labelled[name].null_count]
-    schemes, pairs = (
-        labelled[name].drop_null().unique().to_pylist()
-        for name in ("parse_scheme", "labelled_pairs")
-    )
-    deps = pc.list_flatten(labelled["deps"]).value_counts().to_pylist() if "deps" in layers else []
-    labels = {row["values"]: row["counts"] for row in deps}
-    return CorpusStats(labelled.num_rows, labelled.num_rows, layers, schemes, pairs, labels)
+    return table_stats(_labelled(documents, kind))
 
 
 def _upgraded(documents: pa.Table) -> pa.Table:

@@ -2,26 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features import mention_types
 from sparkfcm.installed import DEFAULT_PIPELINE
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel
 from sparkfcm.models.recipe import Recipe, label_column
+from sparkfcm.training.examples.stats import CorpusStats
 from sparkfcm.training.task import Task
 from sparkfcm.vectors.sources import load_vectors
-
-
-class CorpusStats(NamedTuple):
-    """What the labelled documents have."""
-
-    documents: int
-    examples: int  # roughly
-    layers: list[str]  # those that all of them have
-    parse_schemes: list[str]
-    labelled_pairs: list[str]
-    dependency_labels: dict[str, int] = {}  # noqa: RUF012  tokens by label
 
 
 @dataclass(frozen=True)
@@ -31,7 +20,7 @@ class Request:
     recipe: Recipe
     vectors: str = DEFAULT_PIPELINE
     lexicon: str | None = None  # a path, for WordNet or Brown types
-    entities: Model | None = None
+    entities: EntityModel | None = None
 
     def __post_init__(self) -> None:
         types = self.recipe.types
@@ -51,16 +40,5 @@ class Request:
         lexicon = mention_types.NO_LEXICON
         if self.lexicon is not None:
             lexicon = mention_types.read_lexicon(recipe.types, Path(self.lexicon))
-        return Task(recipe, vectors, lexicon, self.entities, from_pairs, has_dev)
-
-    def provenance(self, task: Task, stats: CorpusStats) -> dict[str, Any]:
-        """What a manifest says about a model's sources."""
-        labels = stats.dependency_labels if "deps" in task.recipe.layers else {}
-        return {
-            "vectors": Path(self.vectors).name if task.vectors else None,
-            "layers": sorted(task.recipe.layers),
-            "parse_schemes": sorted(stats.parse_schemes),
-            "dependency_labels": dict(sorted(labels.items())),
-            # For a mixture, training says "all" if it learnt enough from unlisted pairs.
-            "labelled_pairs": "all" if stats.labelled_pairs == ["all"] else "listed",
-        }
+        name = Path(self.vectors).name if vectors else None
+        return Task(recipe, stats, vectors, name, lexicon, self.entities, from_pairs, has_dev)

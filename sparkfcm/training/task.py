@@ -1,6 +1,6 @@
-"""A whole training run as one rank sees it: batches in, a model's contents out."""
+"""A whole training run as one rank sees it: batches in, a model out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,22 +16,23 @@ from sparkfcm.extraction.tagger import BEFORE_REFIT, Tagger
 from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.features.mention_types import NO_LEXICON, MentionTypes
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.manifest import write_manifest
-from sparkfcm.models.model import Model, save_model
-from sparkfcm.models.recipe import ENTITIES, Recipe
-from sparkfcm.training.distributed.collective import Arrays, Collective, Rank
+from sparkfcm.models.manifest import EntityManifest, RelationManifest, SpanLimits
+from sparkfcm.models.model import EntityModel, Model, RelationModel
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.settings import ENTITIES, RELATIONS
+from sparkfcm.training.distributed.collective import Collective, Rank
 from sparkfcm.training.examples.counts import ExampleCounts
 from sparkfcm.training.examples.encoding import Encoder, KeyReader, Vocabulary
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples, within_reach
 from sparkfcm.training.examples.shard import Shard, Spool, join_on_disk, regrouped
 from sparkfcm.training.examples.split import choose_split
+from sparkfcm.training.examples.stats import CorpusStats
 from sparkfcm.training.sgd.learner import Learner
-from sparkfcm.training.sgd.schedule import Schedule, pack_json, unpack_json
+from sparkfcm.training.sgd.schedule import Schedule
 from sparkfcm.vectors.table import Vectors, read_vectors
 
 _PAIR_COLUMNS = ("doc_id", "sentence_index", "sentence_key", "labels", "first", "second")
-_FACTS, _LABEL_WORDS = "facts", "label_words"
 _BLOCK = 8_192
 
 
@@ -40,9 +41,11 @@ class Task:
     """A recipe, and what it draws on beside the data."""
 
     recipe: Recipe
+    stats: CorpusStats
     vectors: Path | None = None
+    vectors_name: str | None = None
     lexicon: np.ndarray = field(default_factory=lambda: NO_LEXICON)
-    entities: Model | None = None  # whose mentions a relation model should learn from
+    entities: EntityModel | None = None  # whose mentions a relation model should learn from
     from_pairs: bool = False  # whether the batches are featurized already
     has_dev: bool = False
 
@@ -57,8 +60,8 @@ class Task:
         layers = recipe.layers | (self.entities.recipe.layers if self.entities else set())
         return [*columns_for(layers, offsets=self.entities is not None), *LABEL_COLUMNS]
 
-    def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> Arrays:
-        """Train. Every rank returns the same arrays, which `save` takes."""
+    def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> Model:
+        """Train. Every rank returns the same model, which is not yet saved."""
         recipe, collective, scratch = self.recipe, rank.collective, rank.scratch
         types, vectors = MentionTypes(recipe.types, self.lexicon), read_vectors(self.vectors)
         spans = EntityData(batches, recipe, rank) if recipe.kind == ENTITIES else None
@@ -76,21 +79,44 @@ class Task:
         )
 
         arrays = {**weights, **vocabulary._asdict(), "sentences": counts.sentences()}
-        facts = {
+        fields: dict[str, Any] = {
+            **self._provenance(counts),
             "classes": list(zip(classes.names, classes.reversed, strict=True)),
-            "mention_types": counts.mention_types(),
-            _LABEL_WORDS: counts.label_words(),
-            **schedule.facts(),
+            "calibration": schedule.calibration,
+            "training": schedule.summary,
         }
+        model: Model
         if spans:
-            arrays, facts = arrays | spans.arrays(), facts | spans.facts()
             if split.refit:
                 arrays |= {BEFORE_REFIT + name: array for name, array in schedule.best.items()}
+            limits = SpanLimits(budget=spans.finder.budget, nests=spans.finder.nests)
+            manifest = EntityManifest(**fields, finder=limits, listed_candidates=spans.listed)
+            model = EntityModel(manifest, arrays | spans.arrays(), self.vectors)
         else:
             arrays["lexicon"] = self.lexicon
-            if counts.balance.has_unlisted_negatives:
-                facts["labelled_pairs"] = "all"
-        return {**arrays, _FACTS: pack_json(facts)}
+            model = RelationModel(RelationManifest(**fields), arrays, self.vectors)
+        model.manifest = model.manifest.replace(signals=find_signals(model, counts.label_words()))
+        return model
+
+    def _provenance(self, counts: ExampleCounts) -> dict[str, Any]:
+        """What the manifest says about the model's settings and sources."""
+        recipe, stats = self.recipe, self.stats
+        labels = stats.dependency_labels if "deps" in recipe.layers else {}
+        # A mixture of documents counts as "all" if enough was learnt from unlisted pairs.
+        all_pairs = stats.labelled_pairs == ["all"] or (
+            recipe.kind == RELATIONS and counts.balance.has_unlisted_negatives
+        )
+        return {
+            "recipe": recipe,
+            "mention_types": counts.mention_types(),
+            "vectors": self.vectors_name,
+            "layers": sorted(recipe.layers),
+            "annotators": sorted(stats.annotators),
+            "parse_schemes": sorted(stats.parse_schemes),
+            "dependency_labels": dict(sorted(labels.items())),
+            "labelled_pairs": "all" if all_pairs else "listed",
+            "entity_model": self.entities and self.entities.id,
+        }
 
     def _pairs(
         self, batches: Iterable[pa.RecordBatch], collective: Collective
@@ -99,19 +125,6 @@ class Task:
             tagger = Tagger(self.entities, before_refit=True) if self.entities else None
             batches = relation_examples(batches, self.recipe, tagger, collective)
         return within_reach(batches, self.recipe)
-
-    def save(self, folder: Path, result: Arrays, provenance: Mapping[str, Any]) -> dict[str, Any]:
-        """Write the model to an empty folder, and return its manifest."""
-        arrays = {name: array for name, array in result.items() if name != _FACTS}
-        facts = {
-            **provenance,
-            **unpack_json(result[_FACTS]),
-            "entity_model": self.entities and self.entities.id,
-        }
-        label_words = facts.pop(_LABEL_WORDS)
-        manifest = save_model(folder, self.recipe, arrays, self.vectors, facts)
-        signals = find_signals(Model(manifest, folder.joinpath), label_words)
-        return write_manifest(folder, manifest | {"signals": signals})
 
 
 class Prepared(NamedTuple):

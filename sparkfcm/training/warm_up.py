@@ -10,7 +10,9 @@ import pyarrow as pa
 from sparkfcm.extraction.extractor import Extractor
 from sparkfcm.formats.local import read_documents
 from sparkfcm.models.kernels.adagrad import WeightTable
-from sparkfcm.models.recipe import ENTITIES, RELATIONS, make_recipe
+from sparkfcm.models.model import EntityModel, RelationModel
+from sparkfcm.models.recipe import make_recipe
+from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.training.distributed.collective import Alone
 from sparkfcm.training.distributed.exchange import Exchange
 from sparkfcm.training.local import train_locally
@@ -33,10 +35,10 @@ class _TwoOfAKind(Alone):
 def warm_up() -> None:
     documents = read_documents([_DOCUMENT, _DOCUMENT | {"relations": []}] * 10)
     with tempfile.TemporaryDirectory() as folder:
-        relations, entities = (
+        for kind in (RELATIONS, ENTITIES):
             train_locally(Request(make_recipe(kind, epochs=1)), documents, Path(folder, kind))
-            for kind in (RELATIONS, ENTITIES)
-        )
+        relations = RelationModel.load(Path(folder, RELATIONS))
+        entities = EntityModel.load(Path(folder, ENTITIES))
         raw = read_documents([str(_DOCUMENT["text"])])
         for batch in pa.concat_tables([documents, raw]).to_batches():
             list(Extractor(relations, entities).extract(batch, Counter()))

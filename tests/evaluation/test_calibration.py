@@ -12,12 +12,13 @@ def held_out(scores, gold):
     return HeldOut(wide, scores.shape[1], np.arange(len(gold)), gold)
 
 
-def test_the_true_sharpness_and_bias_are_recovered():
+def test_the_true_temperature_and_bias_are_recovered():
     random = np.random.default_rng(0)
     scores = random.normal(0, 4, (20_000, 4))
     gold = np.argmax(0.4 * scores + [1.5, 0, 0, 0] + random.gumbel(size=scores.shape), axis=1)
     fit = calibrate(held_out(scores, gold))
-    assert fit.calibration[:2] == pytest.approx((0.4, 1.5), rel=0.05)
+    fitted = fit.calibration.inverse_temperature, fit.calibration.bias
+    assert fitted == pytest.approx((0.4, 1.5), rel=0.05)
     assert fit.calibration.threshold == pytest.approx(fit.f1 / 2, abs=0.1)
 
 

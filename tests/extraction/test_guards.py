@@ -12,7 +12,7 @@ PEOP = document("Ada joined Acme last week .", [(0, 1, "Peop"), (2, 3, "ORG")])
 
 
 def altered(model, **facts):
-    return Model({**model.manifest, **facts}, model.files["weights"].parent.joinpath)
+    return Model.open(model.manifest.replace(**facts), model.files["weights"].parent.joinpath)
 
 
 def run(model, rows, entities=None, **controls):
@@ -42,7 +42,7 @@ def test_the_entity_model_must_fit(toy_relation_model, toy_entity_model):
     other = altered(toy_relation_model, mention_types={"Peop": 1})
     with pytest.raises(SparkfcmError, match=r"classes \(ORG, PERSON, PLACE\).*\(Peop\)"):
         Extractor(other, toy_entity_model)
-    recipe = toy_relation_model.manifest["recipe"] | {"types": "entities"}
+    recipe = toy_relation_model.recipe.replace(types="entities")
     with pytest.raises(SparkfcmError, match="--entities MODEL"):
         Extractor(altered(toy_relation_model, recipe=recipe), None)
 

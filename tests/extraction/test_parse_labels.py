@@ -18,7 +18,7 @@ TIGER = ["sb", "ROOT", "oa", "mo", "nk", "punct"]
 
 def check(model, trained, parses, scheme="ud", **controls):
     facts = {"parse_schemes": [scheme], "dependency_labels": Counter(trained)}
-    model = Model({**model.manifest, **facts}, model.files["weights"].parent.joinpath)
+    model = Model.open(model.manifest.replace(**facts), model.files["weights"].parent.joinpath)
     rows = [
         document("Ada joined Acme in Oslo .", doc_id=str(n), deps=deps, parse_scheme=scheme)
         for n, deps in enumerate(parses)

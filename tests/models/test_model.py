@@ -1,12 +1,11 @@
-import json
 import shutil
 
 import pytest
 from builders import folder_of
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.models.manifest import FORMAT_VERSION, MANIFEST, seal
-from sparkfcm.models.model import Model
+from sparkfcm.models.manifest import FORMAT_VERSION, MANIFEST
+from sparkfcm.models.model import EntityModel, Model
 
 
 @pytest.fixture
@@ -14,8 +13,8 @@ def copy(toy_relation_model, tmp_path):
     return Model.load(shutil.copytree(folder_of(toy_relation_model), tmp_path / "copy"))
 
 
-def rewrite_manifest(model, manifest):
-    (folder_of(model) / MANIFEST).write_text(json.dumps(manifest))
+def rewrite_manifest(model, **changes):
+    model.manifest.replace(**changes).sealed().write(folder_of(model))
 
 
 def test_a_copied_folder_is_the_same_model(copy, toy_relation_model):
@@ -25,7 +24,7 @@ def test_a_copied_folder_is_the_same_model(copy, toy_relation_model):
 
 def test_the_wrong_kind_is_refused(copy):
     with pytest.raises(SparkfcmError, match="a model of relations, and one of entities is needed"):
-        Model.load(folder_of(copy), "entities")
+        EntityModel.load(folder_of(copy))
 
 
 def test_a_folder_that_is_no_model_is_refused(tmp_path):
@@ -47,13 +46,13 @@ def test_a_damaged_file_is_named(copy, role, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    rewrite_manifest(copy, seal(copy.manifest | {"format_version": FORMAT_VERSION + 1}))
+    rewrite_manifest(copy, format_version=FORMAT_VERSION + 1)
     with pytest.raises(SparkfcmError, match=r"format version.*upgrade"):
         Model.load(folder_of(copy))
 
 
 def test_a_newer_template_asks_for_an_upgrade(copy):
-    recipe = copy.manifest["recipe"] | {"template_keys": ["heads_v99"]}
-    rewrite_manifest(copy, seal(copy.manifest | {"recipe": recipe}))
+    recipe = copy.recipe.replace(template_keys=["heads_v99"])
+    rewrite_manifest(copy, recipe=recipe)
     with pytest.raises(SparkfcmError, match=r"heads_v99.*upgrade"):
         _ = Model.load(folder_of(copy)).recipe.layers

@@ -10,7 +10,8 @@ from sparkfcm.extraction.relation_scorer import ModelScores
 from sparkfcm.extraction.relations import PairPredictions
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.models.kernels.conjunction import Types
-from sparkfcm.models.probabilities import Calibration, guess
+from sparkfcm.models.manifest import Calibration
+from sparkfcm.models.probabilities import guess
 from sparkfcm.models.scorer import Scorer
 from sparkfcm.models.shares import word_shares
 from sparkfcm.primitives.hashing import hash_strings
@@ -84,12 +85,18 @@ def test_fm_scores_are_equation_1(fm, rows):
 
 @example(3, 3, 0.0, 0.0)
 @given(st.integers(2, 40), st.sampled_from([0.1, 3, 500]), st.floats(0, 3), st.floats(-5, 5))
-def test_probabilities_are_a_softmax_whatever_the_padding_holds(classes, spread, sharpness, bias):
+def test_probabilities_are_a_softmax_whatever_the_padding_holds(
+    classes, spread, inverse_temperature, bias
+):
     shape = 20, padded(classes - 1)
     margins = np.random.default_rng(0).normal(0, spread, shape).astype(np.float32)
-    guesses = guess(margins, classes, Calibration(sharpness, bias))
+    guesses = guess(
+        margins, classes, Calibration(inverse_temperature=inverse_temperature, bias=bias)
+    )
     scores = np.column_stack([np.zeros(20), margins])
-    expected = softmax(sharpness * scores[:, :classes].astype(float) + bias * np.eye(classes)[0], 1)
+    expected = softmax(
+        inverse_temperature * scores[:, :classes].astype(float) + bias * np.eye(classes)[0], 1
+    )
     assert guesses.label.tolist() == (1 + scores[:, 1:classes].argmax(axis=1)).tolist()
     np.testing.assert_allclose(guesses.probability, expected[:, 1:].max(axis=1), atol=1e-4)
     np.testing.assert_allclose(guesses.nothing, expected[:, 0], atol=1e-4)

@@ -13,7 +13,7 @@ import pytest
 from builders import batch, document, folder_of, toy_documents, train_tiny
 from stored import publish
 
-from sparkfcm.models.manifest import read_manifest, seal
+from sparkfcm.models.model import Model
 from sparkfcm.spark.io.tables.layouts import DOCS
 from sparkfcm.spark.io.tables.stream import Rows
 
@@ -79,7 +79,17 @@ def test_a_released_format_opens_whole(spark, cli, tmp_path, name):
         json.loads(run(cli, "train", "relations", old / source, *options, tmp_path / source))
         for source in ("pairs", "documents")
     )
-    # Pairs of format 1 do not list the parse's labels, which a model records and its id covers.
-    labels = {"dependency_labels": read_manifest(tmp_path / "documents")["dependency_labels"]}
-    with_labels = seal(read_manifest(tmp_path / "pairs") | labels)
-    assert from_pairs | {"model_id": with_labels["id"]} == from_documents
+    # Pairs of format 1 list neither of these, which a model records and its id covers.
+    of_pairs, of_documents = (Model.load(tmp_path / x).manifest for x in ("pairs", "documents"))
+    filled_in = of_pairs.replace(
+        dependency_labels=of_documents.dependency_labels, annotators=of_documents.annotators
+    )
+    assert from_pairs | {"model_id": filled_in.sealed().id} == from_documents
+
+
+def test_a_released_manifest_is_written_back_as_it_was(tmp_path):
+    shutil.unpack_archive(HERE / "format-1.tar.xz", tmp_path)
+    files = list(tmp_path.rglob("manifest.json"))
+    assert len(files) == 2
+    for file in files:
+        assert Model.load(file.parent).manifest.as_stored() == json.loads(file.read_text())

@@ -136,7 +136,7 @@ def test_max_between_limits_training_extraction_and_recall(train):
     mentions, relations = [*TWO, (4, 5, "ORG")], [(0, "works_for", 1), (0, "works_for", 2)]
     row = document("Ada joined Acme and Bolt", mentions, relations)
     model = train([*TRAIN, row], max_between=0)
-    assert model.manifest["training"]["examples"] == len(TRAIN) + 2
+    assert model.manifest.training.examples == len(TRAIN) + 2
     assert len(triples([row], model, min_probability=0)) == 2
     assert summary(model, [row])["unreachable"]["beyond a limit"] == 1
 
@@ -167,8 +167,8 @@ def test_a_dev_label_that_training_never_saw_is_a_miss(train):
     dev += toy_documents(10, seed=2, patterns=[IGNORED])
     model = train(TRAIN, dev=dev)
     assert "snubbed" not in model.classes.labels
-    assert model.manifest["training"]["examples"] == len(TRAIN)
-    assert model.manifest["training"]["dev_f1"] == f1(model, dev) == pytest.approx(2 / 3)
+    assert model.manifest.training.examples == len(TRAIN)
+    assert model.manifest.training.dev_f1 == f1(model, dev) == pytest.approx(2 / 3)
 
 
 def test_dev_data_without_labels_is_refused(train):
@@ -193,7 +193,7 @@ def test_a_missing_or_unseen_type_backs_off(toy_relation_model, kind):
 def test_relations_can_learn_from_an_entity_model(train, toy_entity_model):
     for types, setting in (("given", FOUND), ("entities", "given mentions")):
         model = train(TRAIN, entities=toy_entity_model, types=types)
-        assert model.manifest["entity_model"] == toy_entity_model.id
+        assert model.manifest.entity_model == toy_entity_model.id
         assert f1(model, TEST, toy_entity_model, setting) == 1
 
 
@@ -202,7 +202,7 @@ def test_the_unseen_protocol_drops_ambiguous_and_seen_strings(train):
     nouns = [document("Ada met Zed", [(0, 1, "PERSON")], doc_id=str(n)) for n in range(50)]
     model = train([*TRAIN, *nouns, ambiguous], "entities", unseen=True, features="paper")
     adas = sum(row["words"].count("Ada") for row in TRAIN)
-    assert model.manifest["training"]["examples"] == 2 * len(TRAIN) - adas + len(nouns) + 1
+    assert model.manifest.training.examples == 2 * len(TRAIN) - adas + len(nouns) + 1
     scores = summary(model, [document("Gil joined ACME with Zed near Ys", TWO)])
     assert (scores["candidates"], scores["micro"]["gold"]) == (2, 1)  # Gil and Ys
 

@@ -83,29 +83,29 @@ def test_a_list_of_names_trains_no_entity_model(train):
 
 def test_an_entity_model_gets_negatives_where_the_finder_is_always_right(train):
     model = train(TRAIN, "entities")
-    assert model.manifest["training"]["examples"] >= 1.25 * 2 * len(TRAIN)
+    assert model.manifest.training.examples >= 1.25 * 2 * len(TRAIN)
 
 
 @pytest.mark.parametrize("kind", ["relations", "entities"])
 @pytest.mark.parametrize("small", [0, 3])
 def test_one_big_document_has_sentences_held_out(train, kind, small):
     model = train([joined(TRAIN), *toy_documents(small, seed=2)], kind)
-    training = model.manifest["training"]
-    assert training["dev_examples"] == pytest.approx(training["examples"] / 4, rel=0.1)
-    assert training["refit"]
-    assert training["dev_f1"] == f1(model, TEST) == 1
+    training = model.manifest.training
+    assert training.dev_examples == pytest.approx(training.examples / 4, rel=0.1)
+    assert training.refit
+    assert training.dev_f1 == f1(model, TEST) == 1
 
 
 def test_ranks_with_no_document_agree_to_hold_out_sentences(tmp_path):
     request, rows = tiny_request(tmp_path, epochs=8), table([joined(TRAIN)])
     model = train_on_threads(request, rows, tmp_path / "model", dev=None, ranks=3)
-    assert model.manifest["training"]["dev_f1"] == f1(model, TEST) == 1
+    assert model.manifest.training.dev_f1 == f1(model, TEST) == 1
 
 
 @pytest.mark.parametrize("seed", range(2, 8))
 def test_rare_positives_land_on_both_sides(train, seed):
     model = train(UNRELATED + toy_documents(4, seed=seed, patterns=[JOINED]))
-    assert model.manifest["training"]["dev_f1"] > 0
+    assert model.manifest.training.dev_f1 > 0
 
 
 def test_too_little_to_hold_out_is_refused(train):
@@ -118,20 +118,20 @@ def test_one_documents_o_mentions_are_just_negatives(train, count):
     mentions = [(3 * at, 3 * at + 1, "O") for at in range(count)]
     stray = document("\n".join(["so quietly ."] * count), mentions, doc_id="stray")
     model = train([*TRAIN, stray], "entities")
-    assert not model.manifest["listed_candidates"]
+    assert not model.manifest.listed_candidates
     assert f1(model, TEST, setting=FOUND) == 1
 
 
 def test_o_mentions_throughout_list_the_candidates(train):
     rows = [document("Ada joined Acme", [*TWO, (1, 2, "O")], doc_id=str(n)) for n in range(40)]
-    assert train(rows, "entities").manifest["listed_candidates"]
+    assert train(rows, "entities").manifest.listed_candidates
 
 
 def test_one_document_does_not_decide_whether_pairs_are_listed(train):
     patterns = [JOINED, (*IGNORED[:3], (0, None, 1))]
     listed = toy_documents(seed=2, patterns=patterns, labelled_pairs="listed")
-    assert train([*listed, TRAIN[4]]).manifest["labelled_pairs"] == "listed"
-    assert train([*TRAIN, listed[1]]).manifest["labelled_pairs"] == "all"
+    assert train([*listed, TRAIN[4]]).manifest.labelled_pairs == "listed"
+    assert train([*TRAIN, listed[1]]).manifest.labelled_pairs == "all"
 
 
 @pytest.mark.parametrize(("loss", "slack"), [("softmax", 0.05), ("hinge", 0.15)])
@@ -143,4 +143,4 @@ def test_a_soft_label_is_learnt_as_its_probability(train, loss, slack, share):
     [found] = extract(rows[:1], model, min_probability=0)["relations"]
     assert found["probability"] == pytest.approx(share, abs=slack)
     assert len(extract(rows[:1], model).get("relations", [])) == (share > 0.5)
-    assert model.manifest["training"]["dev_f1"] == 1
+    assert model.manifest.training.dev_f1 == 1

@@ -21,7 +21,7 @@ from sparkfcm.features.examples import describe_arguments, pairable
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.models.kernels.conjunction import Types, conjoin
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import RelationModel
 from sparkfcm.primitives.lists import join, offsets_of, ranges, sort_by
 
 BATCH_SIZES = (32, 64, 128, 256, 512, 2048)
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 class TorchScorer:
     """Scores the pairs of some documents with a model that has only FCM's term, not fine-tuned."""
 
-    def __init__(self, model: Model, documents: Iterable[pa.RecordBatch]) -> None:
+    def __init__(self, model: RelationModel, documents: Iterable[pa.RecordBatch]) -> None:
         blocks = zip(*_featurize(model, documents), strict=True)
         features = Features(*map(np.concatenate, blocks))
         roles, role = np.unique(features.roles, return_inverse=True)
@@ -93,7 +93,7 @@ class TorchScorer:
 
 
 def time_scoring(
-    model: Model, documents: Iterable[pa.RecordBatch], repeats: int
+    model: RelationModel, documents: Iterable[pa.RecordBatch], repeats: int
 ) -> tuple[Figure, int]:
     """Returns the figure, whose memory is that of the weights, and the best batch size."""
     torch.set_num_threads(1)
@@ -110,13 +110,13 @@ def time_scoring(
     return figure.per(sum(len(batch.pairs) for batch in batches), "pairs"), best
 
 
-def _featurize(model: Model, documents: Iterable[pa.RecordBatch]) -> Iterator[Features]:
+def _featurize(model: RelationModel, documents: Iterable[pa.RecordBatch]) -> Iterator[Features]:
     scorer = RelationScorer(model)
     for batch in documents:
         corpus = accept(batch, model.recipe.layers)
         mentions, rows = pairable(corpus.given_mentions), model.vectors.rows_of(corpus.tokens.word)
         types = model.mention_types.of(describe_arguments(corpus, mentions))
-        if not model.manifest["mention_types"]:  # then one matrix serves all pairs
+        if not model.manifest.mention_types:  # then one matrix serves all pairs
             types = np.zeros_like(types)
         for pairs, scores in scorer.score(corpus, mentions, pair_blocks(corpus.tokens, mentions)):
             scored = scores.scored
@@ -131,7 +131,7 @@ def _featurize(model: Model, documents: Iterable[pa.RecordBatch]) -> Iterator[Fe
             )
 
 
-def _fold(model: Model, roles: np.ndarray, types: np.ndarray) -> Iterator[torch.Tensor]:
+def _fold(model: RelationModel, roles: np.ndarray, types: np.ndarray) -> Iterator[torch.Tensor]:
     keys, classes = model.arrays["slot_keys"].tolist(), len(model.classes)
     slot_of = {key: slot for slot, key in enumerate(keys, 1)}
     weights = model.arrays["embedding"].reshape(len(keys) + 1, classes, -1)
@@ -139,5 +139,5 @@ def _fold(model: Model, roles: np.ndarray, types: np.ndarray) -> Iterator[torch.
         # An untyped role has no slots for its other variants.
         conjoined = conjoin(roles, np.zeros_like(roles), Types(*pair[:, None].copy()))
         slots = [[slot_of.get(key, 0) for key in variants] for variants in conjoined.tolist()]
-        folded = weights[slots].sum(axis=1) * np.float32(model.calibration.sharpness)
+        folded = weights[slots].sum(axis=1) * np.float32(model.calibration.inverse_temperature)
         yield torch.from_numpy(folded.transpose(0, 2, 1).reshape(-1, classes).copy())

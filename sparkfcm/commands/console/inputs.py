@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sparkfcm.errors import SparkfcmError
 
 if TYPE_CHECKING:
-    from sparkfcm.models.model import Model
+    from sparkfcm.models.model import M
     from sparkfcm.spark.io.tables.store import Store
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def open_documents(where: str, batches: list[str] | None, *, or_pairs: bool = Fa
     return store
 
 
-def optional_model(where: str | None, kind: str) -> "Model | None":
+def optional_model(where: str | None, kind: "type[M]") -> "M | None":
     from sparkfcm.spark.io.models import open_model
     from sparkfcm.spark.session import get_session
 

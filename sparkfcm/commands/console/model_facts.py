@@ -5,22 +5,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from sparkfcm.commands.console.rows import print_table, visible
-from sparkfcm.models.manifest import labels_of
+from sparkfcm.models.manifest import ClassifierManifest
 
-_SOURCES = ("vectors", "layers", "parse_schemes", "labelled_pairs", "entity_model")
+_SOURCES = ("vectors", "layers", "annotators", "parse_schemes", "labelled_pairs", "entity_model")
 
 
-def describe_model(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    settings = dict(manifest["recipe"])
+def describe_model(manifest: ClassifierManifest) -> dict[str, Any]:
+    facts = manifest.model_dump(mode="json", by_alias=True)
     return {
-        "model_id": manifest["id"],
-        "kind": settings.pop("kind"),
-        "labels": labels_of(manifest),
-        "training": manifest["training"],
-        "calibration": manifest["calibration"],
-        **{name: manifest[name] for name in (*_SOURCES, "mention_types")},
-        "settings": settings,
-        "signals": manifest.get("signals", {}),
+        "model_id": manifest.id,
+        "kind": facts["recipe"].pop("kind"),
+        "labels": manifest.labels,
+        **{name: facts[name] for name in ("training", "calibration", *_SOURCES, "mention_types")},
+        "settings": facts["recipe"],
+        "signals": manifest.signals,
     }
 
 

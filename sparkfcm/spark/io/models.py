@@ -11,14 +11,14 @@ import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import Generic, NamedTuple, cast, overload
 
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.models.manifest import FORMAT, MANIFEST
-from sparkfcm.models.model import Model
+from sparkfcm.models.manifest import FORMAT, MANIFEST, kind_of, parse_manifest
+from sparkfcm.models.model import M, Model
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.locks import exclusive
 from sparkfcm.spark.io.storage import Location, local_path
@@ -130,7 +130,7 @@ def _manifest(root: Location) -> Location | None:
 
 
 def _kind(manifest: bytes) -> str:
-    return str(json.loads(manifest).get("recipe", {}).get("kind", ""))
+    return kind_of(json.loads(manifest))
 
 
 def _only_locked(root: Location) -> bool:
@@ -144,33 +144,31 @@ def _scratch() -> Path:
     return Path(folder)
 
 
-class Shipped(NamedTuple):
+class Shipped(NamedTuple, Generic[M]):
     """All that a task's closure needs to carry of a model."""
 
     manifest: str
 
-    def open(self) -> Model:
-        return Model(json.loads(self.manifest), locate)
+    def open(self) -> M:
+        return cast(M, Model.open(parse_manifest(json.loads(self.manifest)), locate))
 
 
-def open_model(
-    spark: SparkSession, where: str | os.PathLike[str], kind: str | None = None
-) -> Model:
+def open_model(spark: SparkSession, where: str | os.PathLike[str], kind: type[M]) -> M:
     """Open the model at a URI, after checking that it is whole and of the right kind."""
-    return Model.load(fetch_model(spark, where), kind, str(where))
+    return kind.load(fetch_model(spark, where), str(where))
 
 
 @overload
-def ship_model(spark: SparkSession, model: Model) -> Shipped: ...
+def ship_model(spark: SparkSession, model: M) -> Shipped[M]: ...
 @overload
 def ship_model(spark: SparkSession, model: None) -> None: ...
-def ship_model(spark: SparkSession, model: Model | None) -> Shipped | None:
+def ship_model(spark: SparkSession, model: M | None) -> Shipped[M] | None:
     if model is None:
         return None
     for file in model.files.values():
         ship(spark, file)
-    return Shipped(json.dumps(model.manifest))
+    return Shipped(json.dumps(model.manifest.as_stored()))
 
 
-def open_shipped(shipped: Shipped | None) -> Model | None:
+def open_shipped(shipped: Shipped[M] | None) -> M | None:
     return None if shipped is None else shipped.open()

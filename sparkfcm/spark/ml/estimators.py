@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,8 +15,9 @@ from pyspark.sql import DataFrame
 from sparkfcm.annotation import migration
 from sparkfcm.documents.corpus import LAYERS, columns_for
 from sparkfcm.features.mention_types import SOURCES
-from sparkfcm.models.recipe import MODELS, RELATIONS, Recipe, make_recipe
+from sparkfcm.models.recipe import MODELS, Recipe, make_recipe
 from sparkfcm.serving.arguments import require_columns
+from sparkfcm.settings import RELATIONS
 from sparkfcm.spark.io.tables.store import upgrade_frame
 from sparkfcm.spark.ml.models import (
     EntityClassifierModel,
@@ -59,9 +59,9 @@ class _Trainer(HasControls, Estimator[Any], DefaultParamsReadable[Any], DefaultP
     def _fit(self, dataset: DataFrame) -> TrainedModel:
         documents, entities = input_of(dataset)
         require_columns(documents.columns, columns_for(LAYERS, offsets=True))
-        kind = self._trains.kind
+        kind = self._trains.model_class.kind
         request = Request(
-            make_recipe(kind, **self._given(field.name for field in fields(Recipe))),
+            make_recipe(kind, **self._given(Recipe.model_fields)),
             entities=entities if kind == RELATIONS else None,
             **self._given(["vectors", "lexicon"]),
         )

@@ -12,11 +12,11 @@ from pyspark.sql import DataFrame, SparkSession
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import columns_needed
 from sparkfcm.extraction.guards import check_models
-from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.serving.arguments import require_columns
 from sparkfcm.serving.tables import SCHEMAS, rows_of
+from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.spark.io.models import Shipped, ship_model
 from sparkfcm.spark.pandas_codec import PandasCodec, map_in_pandas
 from sparkfcm.spark.stages.extract import worker_extractor
@@ -28,8 +28,8 @@ _BATCH = pa.field("batch", pa.string())
 class Extraction:
     """Gives relations if it has a relation model, else entities. It travels in closures."""
 
-    relations: Shipped | None
-    entities: Shipped | None
+    relations: Shipped[RelationModel] | None
+    entities: Shipped[EntityModel] | None
     controls: Controls
     columns: list[str]
 
@@ -37,8 +37,8 @@ class Extraction:
     def ship(
         cls,
         spark: SparkSession,
-        relations: Model | None,
-        entities: Model | None,
+        relations: RelationModel | None,
+        entities: EntityModel | None,
         controls: Controls,
     ) -> Self:
         check_models(relations, entities, controls)

@@ -15,7 +15,7 @@ from pyspark.sql.types import ArrayType
 
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import UsageError
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.models.model import EntityModel, Model, by_kind
 from sparkfcm.serving.arguments import make_controls, require_columns
 from sparkfcm.serving.tables import SCHEMAS
 from sparkfcm.spark.io.models import open_model
@@ -36,13 +36,9 @@ def register_function(
     The function takes a document, as in `struct(*)`, and returns an array of its rows. The column
     returned here is a quicker argument: it packs just what these models read.
     """
-    main = open_model(spark, model, RELATIONS if entities else None)
-    models = {main.recipe.kind: main}
-    if entities:
-        models[ENTITIES] = open_model(spark, entities, ENTITIES)
-    extraction = Extraction.ship(
-        spark, models.get(RELATIONS), models.get(ENTITIES), make_controls(controls)
-    )
+    detector = open_model(spark, entities, EntityModel) if entities else None
+    models = by_kind(open_model(spark, model, Model), detector)
+    extraction = Extraction.ship(spark, *models, make_controls(controls))
     codec = PandasCodec(extraction.columns)
     # Ends the packed argument, which another function would read amiss.
     seal = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"

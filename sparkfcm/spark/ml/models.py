@@ -17,9 +17,7 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkfcm.models.manifest import write_manifest
-from sparkfcm.models.model import Model
-from sparkfcm.models.recipe import ENTITIES, RELATIONS
+from sparkfcm.models.model import EntityModel, M, Model, RelationModel
 from sparkfcm.spark.io.models import open_model, publish_model
 from sparkfcm.spark.io.storage import hadoop_package, hadoop_settings
 from sparkfcm.spark.ml.extraction import Extraction
@@ -28,7 +26,7 @@ from sparkfcm.spark.ml.params import HasControls
 
 class Input(NamedTuple):
     documents: DataFrame
-    entities: Model | None = None
+    entities: EntityModel | None = None
 
 
 _ENTITY_TABLES: weakref.WeakKeyDictionary[DataFrame, Input] = weakref.WeakKeyDictionary()
@@ -42,25 +40,25 @@ def input_of(dataset: DataFrame) -> Input:
     return _ENTITY_TABLES.get(dataset, Input(dataset))
 
 
-def private_copy(model: Model) -> Model:
+def private_copy(model: M) -> M:
     """A copy on the driver's disk that lasts as long as it is used, whatever befalls the first."""
     folder = Path(tempfile.mkdtemp(prefix="sparkfcm-model-"))
     for file in model.files.values():
         shutil.copyfile(file, folder / file.name)
-    write_manifest(folder, model.manifest)
-    copy = Model(model.manifest, folder.joinpath)
+    model.manifest.write(folder)
+    copy = model.open(model.manifest, folder.joinpath)
     weakref.finalize(copy, shutil.rmtree, folder, ignore_errors=True)
     return copy
 
 
 class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable):
-    kind: ClassVar[str]
+    model_class: ClassVar[type[Model]]
     _model: Model
 
     @classmethod
     def open(cls, spark: SparkSession, where: str | os.PathLike[str], **params: Any) -> Self:
         """The model that `train` or `publish` wrote at a URI."""
-        return cls.of(open_model(spark, where, cls.kind)).setParams(**params)
+        return cls.of(open_model(spark, where, cls.model_class)).setParams(**params)
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -71,7 +69,7 @@ class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable
     @property
     def manifest(self) -> Mapping[str, Any]:
         """Its id, labels, settings and scores."""
-        return self._model.manifest
+        return self._model.manifest.as_stored()
 
     def publish(self, where: str | os.PathLike[str]) -> None:
         """Store the model as `train` does, for the jobs and for `sparkfcm.load`."""
@@ -85,7 +83,7 @@ class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable
         return _Reader(cls)
 
     def _extract(
-        self, documents: DataFrame, relations: Model | None, entities: Model | None
+        self, documents: DataFrame, relations: RelationModel | None, entities: EntityModel | None
     ) -> DataFrame:
         spark = documents.sparkSession
         return Extraction.ship(spark, relations, entities, self._controls()).frame(documents)
@@ -94,7 +92,8 @@ class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable
 class EntityClassifierModel(TrainedModel):
     """Transforms documents into the `entities` table."""
 
-    kind = ENTITIES
+    model_class = EntityModel
+    _model: EntityModel
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         documents = input_of(dataset).documents
@@ -106,7 +105,8 @@ class EntityClassifierModel(TrainedModel):
 class RelationExtractorModel(TrainedModel):
     """Transforms documents, or the output of an entity stage, into the `relations` table."""
 
-    kind = RELATIONS
+    model_class = RelationModel
+    _model: RelationModel
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         documents, entities = input_of(dataset)

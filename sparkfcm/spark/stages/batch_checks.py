@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.guards import check_types, known_types, tally_types
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store
 
@@ -22,7 +22,10 @@ MENTIONS_WORTH_A_JOB = 5_000_000
 
 
 def precheck_batches(
-    documents: Store, relations: Model | None, entities: Model | None, controls: Controls
+    documents: Store,
+    relations: RelationModel | None,
+    entities: EntityModel | None,
+    controls: Controls,
 ) -> dict[str, str]:
     """Judge a large input by its column of types, where all of its mentions are given."""
     known, finding = known_types(relations), entities or controls.mentions_from_ner
@@ -37,7 +40,7 @@ def precheck_batches(
 
 
 def failed_batches(
-    documents: Store, staged: Staged, relations: Model | None, max_rejected: float
+    documents: Store, staged: Staged, relations: RelationModel | None, max_rejected: float
 ) -> dict[str, str]:
     """Judge each staged batch by its counts."""
     known = known_types(relations)

@@ -9,9 +9,10 @@ from pyspark.sql import functions as F
 
 from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.features.gold import count_across_sentences
-from sparkfcm.models.recipe import RELATIONS, label_column
+from sparkfcm.models.recipe import label_column
+from sparkfcm.settings import RELATIONS
 from sparkfcm.spark.failures import explained
-from sparkfcm.training.plan import CorpusStats
+from sparkfcm.training.examples.stats import CorpusStats
 
 
 def corpus_stats(documents: DataFrame, kind: str, wanted: Collection[str] = LAYERS) -> CorpusStats:
@@ -25,16 +26,15 @@ def corpus_stats(documents: DataFrame, kind: str, wanted: Collection[str] = LAYE
         found = documents.agg(
             F.count("*"),
             F.sum(pairs if kind == RELATIONS else F.size("words")),
-            F.collect_set("parse_scheme"),
-            F.collect_set("labelled_pairs"),
+            *map(F.collect_set, ("parse_scheme", "labelled_pairs", "annotator")),
             *map(F.count, names),
         ).collect()
-    count, examples, schemes, labelled_pairs, *present = found[0]
+    count, examples, schemes, labelled_pairs, annotators, *present = found[0]
     layers = [name for name, have in zip(names, present, strict=True) if have == count]
     labelled = documents.where(F.isnotnull(label_column(kind)))
     labels = _count_dependency_labels(labelled) if "deps" in layers else {}
     return CorpusStats(
-        count, int(examples or 0), layers, sorted(schemes), sorted(labelled_pairs), labels
+        count, int(examples or 0), layers, schemes, labelled_pairs, labels, annotators
     )
 
 

@@ -16,7 +16,7 @@ from sparkfcm.evaluation.evaluator import Evaluator
 from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
 from sparkfcm.evaluation.report import SIGNATURE
 from sparkfcm.extraction.controls import Controls
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel, Model
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
 from sparkfcm.spark.io.storage import Location
@@ -33,7 +33,7 @@ class Evaluation(NamedTuple):
 def evaluate_frame(
     documents: DataFrame,
     model: Model,
-    entities: Model | None = None,
+    entities: EntityModel | None = None,
     controls: Controls | None = None,
     *,
     keep: int = 0,
@@ -72,8 +72,8 @@ def evaluate_frame(
 
 
 def _count(
-    model: Shipped,
-    entities: Shipped | None,
+    model: Shipped[Model],
+    entities: Shipped[EntityModel] | None,
     controls: Controls,
     keep: int,
     meter: Meter,

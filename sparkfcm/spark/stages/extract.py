@@ -16,8 +16,7 @@ from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor, columns_needed
 from sparkfcm.extraction.guards import check_models
 from sparkfcm.formats.options import MAX_REJECTED
-from sparkfcm.models.manifest import labels_of
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
@@ -67,8 +66,8 @@ class Outcome:
 def extract_tables(
     documents: Store,
     output: str,
-    relations: Model | None,
-    entities: Model | None,
+    relations: RelationModel | None,
+    entities: EntityModel | None,
     controls: Controls,
     *,
     batches: Sequence[str] | None = None,
@@ -133,8 +132,8 @@ def _isolating(work: Callable[[list[str]], None], batches: list[str]) -> dict[st
 class _Run:
     writer: Writer
     documents: Store
-    relations: Model | None
-    entities: Model | None
+    relations: RelationModel | None
+    entities: EntityModel | None
     controls: Controls
     max_rejected: float
 
@@ -185,7 +184,7 @@ class _Run:
             return {}
         overall = self.controls.threshold(self.relations)
         own = dict(self.controls.label_probabilities)
-        labels = labels_of(self.relations.manifest)
+        labels = self.relations.manifest.labels
         return {
             "threshold": overall,
             "thresholds": {name: own.get(name, overall) for name in labels},
@@ -194,7 +193,9 @@ class _Run:
 
 @lru_cache(maxsize=1)
 def worker_extractor(
-    relations: Shipped | None, entities: Shipped | None, controls: Controls
+    relations: Shipped[RelationModel] | None,
+    entities: Shipped[EntityModel] | None,
+    controls: Controls,
 ) -> Extractor:
     """A Python worker keeps its extractor from task to task."""
     return Extractor(open_shipped(relations), open_shipped(entities), controls)
@@ -203,8 +204,8 @@ def worker_extractor(
 def _stage(
     writer: Writer,
     documents: Store,
-    relations: Model | None,
-    entities: Model | None,
+    relations: RelationModel | None,
+    entities: EntityModel | None,
     controls: Controls,
 ) -> Staged:
     codec = PandasCodec(["batch", *columns_needed(relations, entities, controls)])
@@ -238,8 +239,8 @@ def _carry_rejections(documents: Store, staged: Staged) -> None:
 
 def _produce(
     codec: PandasCodec,
-    relations: Shipped | None,
-    entities: Shipped | None,
+    relations: Shipped[RelationModel] | None,
+    entities: Shipped[EntityModel] | None,
     controls: Controls,
     meter: Meter,
     frames: Iterable[pd.DataFrame],

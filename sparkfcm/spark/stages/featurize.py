@@ -11,8 +11,8 @@ from sparkfcm.documents.validation import accept
 from sparkfcm.features.examples import pair_examples, pairs_schema
 from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.features.templates.table import PAIR_TEMPLATES, Template, layers_of
-from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import runs_by
+from sparkfcm.settings import RELATIONS
 from sparkfcm.spark.io.frames import batched_schema
 from sparkfcm.spark.io.tables.layouts import PAIRS
 from sparkfcm.spark.io.tables.lineage import follow
@@ -22,7 +22,7 @@ from sparkfcm.spark.io.tables.stream import Rows
 from sparkfcm.spark.io.tables.writer import writing
 from sparkfcm.spark.meter import metered
 from sparkfcm.spark.stages.corpus_stats import corpus_stats
-from sparkfcm.training.plan import CorpusStats
+from sparkfcm.training.examples.stats import CorpusStats
 
 
 def featurize_store(documents: Store, output: str, *, features: str = "full") -> list[BatchRecord]:
@@ -76,6 +76,7 @@ def stored_stats(pairs: Store) -> CorpusStats:
         parse_schemes=sorted({scheme for part in parts for scheme in part.parse_schemes}),
         labelled_pairs=sorted({pairs for part in parts for pairs in part.labelled_pairs}),
         dependency_labels=dict(labels),
+        annotators=sorted({name for part in parts for name in part.annotators}),
     )
 
 

@@ -5,7 +5,7 @@ import json
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from importlib import metadata
 from pathlib import Path
@@ -17,8 +17,10 @@ from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import has_horovod
-from sparkfcm.models.model import Model
+from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, parse_manifest
+from sparkfcm.models.model import MODEL_CLASSES, EntityModel, Model
 from sparkfcm.models.recipe import label_column
+from sparkfcm.primitives.array_file import text_array
 from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
 from sparkfcm.spark.barrier.checkpoints import checkpoint_folder
 from sparkfcm.spark.barrier.slots import allocates_dynamically, is_local
@@ -38,7 +40,8 @@ from sparkfcm.spark.stages.corpus_stats import corpus_stats
 from sparkfcm.spark.stages.featurize import featurize_frame, stored_stats
 from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.plan import CorpusStats, Request
+from sparkfcm.training.examples.stats import CorpusStats
+from sparkfcm.training.plan import Request
 from sparkfcm.training.task import Task
 
 logger = logging.getLogger(__name__)
@@ -72,14 +75,14 @@ class Training:
     workers: int | None = None
     on_progress: Callable[[Mapping[str, Any]], None] = lambda progress: None
 
-    def publish(self, output: str) -> dict[str, Any]:
+    def publish(self, output: str) -> ClassifierManifest:
         """Train, store the model at a URI, and return its manifest."""
         spark = self.data.frame.sparkSession
         check_model_output(spark, output, self.request.recipe.kind)
         with tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
             model = self.run(Path(folder))
             publish_model(spark, Path(folder), output)
-        return dict(model.manifest)
+        return model.manifest
 
     def run(self, folder: Path) -> Model:
         """Train, and save the model in an empty local folder."""
@@ -112,8 +115,9 @@ class Training:
                 on_progress=self.on_progress,
                 checkpoints=checkpoints,
             )
-            manifest = task.save(folder, result, self.request.provenance(task, stats))
-        return Model(manifest, folder.joinpath)
+            arrays = dict(result)
+            manifest = parse_manifest(json.loads(arrays.pop(MANIFEST).tobytes()))
+            return MODEL_CLASSES[kind](manifest, arrays, task.vectors).save(folder)
 
     def _shards(self, task: Task, workers: int) -> DataFrame:
         """A document's rank and place depend on its id alone, not on how the input was split."""
@@ -133,7 +137,7 @@ class Training:
             return None
         resources = [task.vectors and task.vectors.name, task.entities and task.entities.id]
         run = json.dumps(
-            [metadata.version("sparkfcm"), versions, asdict(task.recipe), resources, workers]
+            [metadata.version("sparkfcm"), versions, dict(task.recipe), resources, workers]
         )
         return hashlib.sha256(run.encode() + task.lexicon.tobytes()).hexdigest()[:24]
 
@@ -177,14 +181,15 @@ def _inputs(data: Data, task: Task) -> DataFrame:
 def _work(
     task: Task,
     vectors: str | None,
-    entities: Shipped | None,
+    entities: Shipped[EntityModel] | None,
     batches: Iterator[pa.RecordBatch],
     collective: Collective,
     supervisor: Supervisor,
     scratch: Path,
-) -> Arrays | None:
+) -> Arrays:
     task = replace(
         task, vectors=locate(vectors) if vectors else None, entities=open_shipped(entities)
     )
-    result = task.run(batches, Rank(collective, supervisor, scratch))
-    return result if collective.rank == 0 else None
+    model = task.run(batches, Rank(collective, supervisor, scratch))
+    # The link to the driver carries only arrays, so that nothing from it is unpickled.
+    return {**model.arrays, MANIFEST: text_array(model.manifest.model_dump_json())}

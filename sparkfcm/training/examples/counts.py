@@ -13,11 +13,12 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
 from sparkfcm.evaluation.word_counts import WordLabelCounter
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.recipe import RELATIONS, Recipe
+from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.index import AHEAD, KEY, ROW, empty_index, expect, find_slot
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import padded
 from sparkfcm.primitives.lists import booleans
+from sparkfcm.settings import RELATIONS
 from sparkfcm.training.distributed.collective import Collective
 from sparkfcm.training.examples.encoding import KeyReader, Vocabulary
 from sparkfcm.training.examples.split import DEV

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +14,10 @@ from sparkfcm.features import spans as finding
 from sparkfcm.features.examples import pairable, span_examples
 from sparkfcm.features.gold import MISSING, Labelling, entity_labels, match_spans, typed
 from sparkfcm.features.unseen import noun_candidates, string_keys, without_strings
-from sparkfcm.models.recipe import ENTITIES, Recipe
+from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans, ranges, runs_by, unpack
+from sparkfcm.settings import ENTITIES
 from sparkfcm.training.distributed.collective import Rank
 from sparkfcm.training.examples.counts import add_counts
 from sparkfcm.training.examples.shard import Spool
@@ -83,10 +83,6 @@ class EntityData:
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"gap_counts": self.finder.counts, "seen_strings": self._seen}
-
-    def facts(self) -> dict[str, Any]:
-        finder = {"budget": self.finder.budget, "nests": self.finder.nests}
-        return {"finder": finder, "listed_candidates": self.listed}
 
     def _read(self, documents: Iterable[pa.RecordBatch]) -> Iterator[tuple[Corpus, Mentions, bool]]:
         for batch, is_dev in runs_by(documents, DEV):

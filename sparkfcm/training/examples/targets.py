@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.models.labels import NOTHING, Classes
-from sparkfcm.models.recipe import RELATIONS
 from sparkfcm.primitives.lists import booleans, lengths_of, offsets_of, owners_of, sort_by
+from sparkfcm.settings import RELATIONS
 from sparkfcm.training.distributed.collective import Collective
 
 MIN_NEGATIVE_SHARE = 0.05

@@ -1,20 +1,18 @@
 """Epochs: early stopping on held-out examples, a refit on all, and a checkpoint after each."""
 
-import json
-import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.calibration import Fit, HeldOut, calibrate
 from sparkfcm.models.labels import NOTHING
-from sparkfcm.models.probabilities import Calibration
+from sparkfcm.models.manifest import Calibration, TrainingSummary
 from sparkfcm.models.recipe import Recipe
-from sparkfcm.primitives.array_file import copy_to_disk
+from sparkfcm.primitives.array_file import copy_to_disk, text_array
 from sparkfcm.primitives.lists import ranges
 from sparkfcm.training.distributed.collective import Arrays, Rank
 from sparkfcm.training.examples.shard import Shard
@@ -24,28 +22,18 @@ from sparkfcm.training.sgd.learner import Learner
 _BEST = "best."
 
 _AFTER_REFIT = 0.95
-"""Scales the sharpness after a refit, which in cross-validation is overconfident by this much."""
+"""Scales the inverse temperature, as cross-validation finds a refit this much overconfident."""
 
 
-@dataclass
-class Progress:
+class Progress(BaseModel):
     """Where a run stands."""
 
     epoch: int = 0
     refit_epoch: int = 0
     best_epoch: int = 0
-    merit: float = -math.inf
+    merit: float | None = None
     dev_f1: float | None = None
-    calibration: tuple[float, ...] = tuple(Calibration())
-
-
-def pack_json(value: Any) -> np.ndarray:
-    """Let JSON travel among arrays."""
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
-
-
-def unpack_json(array: np.ndarray) -> Any:
-    return json.loads(array.tobytes())
+    calibration: Calibration = Calibration()
 
 
 class Schedule:
@@ -67,7 +55,7 @@ class Schedule:
         """Train, from the last checkpoint if there is one, and return the final weights."""
         learner = new_learner()
         if saved := self._supervisor.load_checkpoint():
-            self.progress = Progress(**unpack_json(saved["progress"]))
+            self.progress = Progress.model_validate_json(saved["progress"].tobytes())
             learner.restore(saved)
             self.best = {
                 name: saved.get(_BEST + name, saved[f"{name}.average"]) for name in learner.averaged
@@ -83,21 +71,24 @@ class Schedule:
             self._refit_epoch(learner)
         return learner.averaged
 
-    def facts(self) -> dict[str, Any]:
-        """After `run`: the manifest's `calibration` and `training`."""
-        progress, refit = self.progress, self._split.refit
-        calibration = Calibration(*progress.calibration)._asdict()
-        if refit:
-            calibration["sharpness"] = round(calibration["sharpness"] * _AFTER_REFIT, 3)
-        training = {
-            "workers": self._collective.size,
-            "examples": self._examples + self._dev_examples * refit,
-            "dev_examples": self._dev_examples,
-            "epochs": progress.best_epoch,
-            "refit": refit,
-            "dev_f1": progress.dev_f1,
-        }
-        return {"calibration": calibration, "training": training}
+    @property
+    def calibration(self) -> Calibration:
+        fitted = self.progress.calibration
+        if not self._split.refit:
+            return fitted
+        scaled = round(fitted.inverse_temperature * _AFTER_REFIT, 3)
+        return fitted.replace(inverse_temperature=scaled)
+
+    @property
+    def summary(self) -> TrainingSummary:
+        return TrainingSummary(
+            workers=self._collective.size,
+            examples=self._examples + self._dev_examples * self._split.refit,
+            dev_examples=self._dev_examples,
+            epochs=self.progress.best_epoch,
+            refit=self._split.refit,
+            dev_f1=self.progress.dev_f1,
+        )
 
     def _should_stop(self) -> bool:
         recipe, progress = self._recipe, self.progress
@@ -110,7 +101,7 @@ class Schedule:
         fit = self._assess(learner)
         # Rank 0 decides, as different processors might round a close call differently.
         merit = float(self._collective.allgather(np.array([_merit(fit)]))[0])
-        if merit > progress.merit:
+        if progress.merit is None or merit > progress.merit:
             progress.best_epoch, progress.merit = progress.epoch, merit
             progress.dev_f1, progress.calibration = fit.f1, fit.calibration
             self.best = copy_to_disk(self._scratch, learner.averaged)
@@ -132,7 +123,7 @@ class Schedule:
         if self._collective.rank != 0:
             return
         progress = self.progress
-        state = {"progress": pack_json(asdict(progress)), **learner.state()}
+        state = {"progress": text_array(progress.model_dump_json()), **learner.state()}
         if progress.refit_epoch or progress.best_epoch < progress.epoch:  # else best == average
             state |= {_BEST + name: array for name, array in self.best.items()}
         self._supervisor.save_checkpoint(state)

@@ -28,7 +28,7 @@ def test_two_ranks_in_separate_processes_end_with_identical_weights(spark, tmp_p
         for task in tasks:
             for own in (batches, batches * collective.rank):
                 (folder := scratch / str(len(marks))).mkdir()
-                arrays = task.run(own, Rank(collective, Onlooker(), folder))
+                arrays = task.run(own, Rank(collective, Onlooker(), folder)).arrays
                 content = b"".join(array.tobytes() for array in arrays.values())
                 marks.append(int.from_bytes(hashlib.sha256(content).digest()[:7]))
         return {"marks": collective.allgather(np.array([marks]))}
@@ -48,5 +48,5 @@ def test_two_workers_give_one_model_however_the_input_is_partitioned(spark, tmp_
         data = Data(spark.createDataFrame(table(rows)).repartition(partitions))
         models.append(Training(request, data, workers=2).run(tmp_path_factory.mktemp("model")))
     assert models[0].id == models[1].id
-    assert models[0].manifest["training"]["workers"] == 2
+    assert models[0].manifest.training.workers == 2
     assert f1(models[0], toy_documents(60, seed=1)) == 1
