@@ -1,70 +1,103 @@
-"""Each setting of training, declared once with its range and help. Cheap to import, for --help."""
+"""Settings are declared once, and give a job's flags, a stage's Params and Python's keywords.
 
-from typing import Annotated, Any, Literal, Self
+Here are the means, and training's own. This is cheap to import, for the sake of --help.
+"""
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple, Self, cast
+
+import pydantic
+from pydantic import Field
 
 from sparkfcm.errors import UsageError
+from sparkfcm.installed import DEFAULT_PIPELINE
 
 RELATIONS, ENTITIES = "relations", "entities"
+ON_SPARK = "on Spark"
 
 Count = Annotated[int, Field(ge=0)]
-Rate = Annotated[float, Field(ge=0)]
-Probability = Annotated[float, Field(ge=0, le=1)]
-Dropout = Annotated[float, Field(ge=0, le=0.95)]
+Positive = Annotated[int, Field(ge=1)]
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Probability = Annotated[Rate, Field(le=1)]
+Dropout = Annotated[Rate, Field(le=0.95)]
+NameOrPath = Annotated[str, pydantic.BeforeValidator(str)]
+Names = tuple[str, ...]
 
 
-def setting(default: Any, description: str) -> Any:
-    return Field(default, description=description)
+def setting(default: Any, help: str, *, only: str | None = None, **flag: Any) -> Any:
+    """A field that users set, perhaps `only` in one context. `flag` is for `add_argument`."""
+    return Field(default, json_schema_extra={"help": help, "only": only, "flag": flag})
 
 
-class Settings(BaseModel):
-    """Each field is a keyword in Python, a flag of a job, and a Param of a pyspark.ml stage."""
+class Setting(NamedTuple):
+    name: str
+    annotation: Any
+    default: Any
+    help: str
+    only: str | None
+    flag: dict[str, Any]
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    def check(self, value: Any) -> Any:
+        """Convert a value, such as the text of a number, or raise TypeError."""
+        try:
+            return pydantic.TypeAdapter(self.annotation).validate_python(value)
+        except pydantic.ValidationError as error:
+            raise TypeError(f"{value!r}: {error.errors()[0]['msg']}") from None
 
+
+class Settings(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
     @classmethod
     def of(cls, **given: Any) -> Self:
-        """Check a caller's keywords. None means the default."""
-        for name in sorted(given.keys() - cls.model_fields):
-            raise UsageError(f"there is no option {name!r}; use {', '.join(cls.model_fields)}")
-        try:
-            return cls(**{name: value for name, value in given.items() if value is not None})
-        except ValidationError as error:
-            name = str(error.errors()[0]["loc"][0])
-            raise UsageError(f"{name}={given[name]!r}: {error.errors()[0]['msg']}") from None
+        """Take a caller's keywords, in which None means the default."""
+        return cls(**{name: value for name, value in given.items() if value is not None})
+
+    @classmethod
+    def offered(cls, *contexts: str) -> dict[str, Setting]:
+        """The settings that users have everywhere, and in these contexts."""
+        return {
+            name: Setting(name, field.rebuild_annotation(), field.default, **declared)
+            for name, field in cls.model_fields.items()
+            if (declared := cast(Any, field.json_schema_extra))
+            and declared["only"] in (None, *contexts)
+        }
 
     def replace(self, **changes: Any) -> Self:
-        return self.of(**dict(self) | changes)
+        return type(self)(**dict(self) | changes)
+
+    @pydantic.model_validator(mode="wrap")
+    @classmethod
+    def _name_the_keyword(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        try:
+            return validate(given)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+        if (name := fault["loc"][0]) not in cls.model_fields:
+            raise UsageError(f"there is no option {name!r}; use {', '.join(cls.model_fields)}")
+        raise UsageError(f"{name}={given[name]!r}: {fault['msg']}")
 
 
-class SharedSettings(Settings):
-    seed: Count = setting(0, "decides all that is random")
-    features: Literal["full", "paper"] = setting("full", "the set of templates")
-    without: tuple[str, ...] = setting((), "templates to leave out")
-    fine_tune: bool = setting(False, "also learn the training words' vectors, as hybrid does")
+class TrainingSettings(Settings, frozen=True):
+    """All that decides what training makes of some data. `PRESETS` changes some defaults."""
 
-
-class RelationSettings(Settings):
+    kind: str = RELATIONS
     model: Literal["hybrid", "fcm", "loglinear", "head-only", "loglinear+head-only"] = setting(
-        "hybrid", "the terms of the model"
+        "hybrid", "which terms the model has", only=RELATIONS
     )
-    symmetric: tuple[str, ...] = setting((), "labels that have no direction")
+    features: Literal["full", "paper"] = setting("full", "the set of templates")
+    without: Names = setting((), "templates to leave out", metavar="TEMPLATE")
+    template_keys: Names = ()
     types: Literal["given", "ner", "wordnet", "brown", "entities", "none"] = setting(
-        "given", "where the mentions' types come from"
+        "given", "where the mentions' types come from", only=RELATIONS
     )
-    max_between: Count | None = setting(None, "skip pairs with more mentions between them")
-
-
-class EntitySettings(Settings):
-    factors: Annotated[Count, Field(le=256)] = setting(0, "the rank of the interaction term")
-    unseen: bool = setting(False, "follow the FM paper's unseen-entity protocol")
-
-
-class SgdSettings(Settings):
+    symmetric: Names = setting((), "labels with no direction", only=RELATIONS, metavar="LABEL")
+    max_between: Count | None = setting(None, "the most mentions between a pair", only=RELATIONS)
+    unseen: bool = setting(False, "follow the FM paper's unseen-entity protocol", only=ENTITIES)
+    factors: Annotated[Count, Field(le=256)] = setting(0, "the interactions' rank", only=ENTITIES)
+    fine_tune: bool = setting(False, "also learn the words' vectors (default: only for hybrid)")
     loss: Literal["softmax", "hinge"] = setting("softmax", "hinge is one versus all")
-    epochs: Annotated[int, Field(ge=1)] = setting(40, "the most epochs")
-    patience: Annotated[int, Field(ge=1)] = setting(4, "stop after this many epochs with no gain")
+    seed: Count = setting(0, "decides all that is random")
+    epochs: Positive = setting(40, "the most epochs")
+    patience: Positive = setting(4, "stop after this many epochs with no gain on dev data")
     refit: bool = setting(True, "train again with the held-out documents")
     rate: Rate = setting(0.05, "AdaGrad's rate for the linear term")
     embedding_rate: Rate = setting(0.35, "the rate for the embedding term")
@@ -76,11 +109,29 @@ class SgdSettings(Settings):
     type_dropout: Dropout = setting(0.1, "the share of mentions' types hidden in a step")
     tying: Probability = setting(0.7, "how much a label's two directions share")
     averaging: Dropout = setting(0.5, "the weight of earlier epochs in the model")
-
-
-class TrainingSettings(SgdSettings, EntitySettings, RelationSettings, SharedSettings):
-    """All that decides what training makes of some data. `make_recipe` varies the defaults."""
-
-    kind: str = RELATIONS
-    template_keys: tuple[str, ...] = ()
     min_slot_count: int = 30
+
+
+class TrainingOptions(TrainingSettings, frozen=True):
+    """With the resources, which are no part of a stored recipe."""
+
+    vectors: NameOrPath = setting(DEFAULT_PIPELINE, "a spaCy pipeline or a vectors file")
+    lexicon: NameOrPath | None = setting(
+        None, "a WordNet 3 folder or a Brown paths file, for such types", only=RELATIONS
+    )
+    workers: Positive | None = setting(None, "default: by the data and the cluster", only=ON_SPARK)
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "hybrid": {"fine_tune": True},
+    "fcm": {"embedding_rate": 0.8},
+    "head-only": {"embedding_rate": 0.8},
+    ENTITIES: {
+        "factors": 5,
+        "embedding_rate": 0.8,
+        "dropout": 0.4,
+        "vector_dropout": 0.3,
+        "type_dropout": 0.0,
+        "tying": 0.0,
+    },
+}

@@ -6,19 +6,19 @@ from builders import batch
 
 from sparkfcm.evaluation.evaluator import GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import summarize
-from sparkfcm.extraction.extractor import Controls, Extractor
+from sparkfcm.extraction.extractor import ExtractOptions, Extractor
 
 
-def extract(rows, relations=None, entities=None, **controls):
+def extract(rows, relations=None, entities=None, **options):
     """Each output table's rows, as dicts."""
-    tables, extractor = defaultdict(list), Extractor(relations, entities, Controls(**controls))
+    tables, extractor = defaultdict(list), Extractor(relations, entities, ExtractOptions(**options))
     for name, part in extractor.extract(batch(rows), Counter()):
         tables[name] += part.to_pylist()
     return tables
 
 
-def triples(rows, relations, entities=None, **controls):
-    found = extract(rows, relations, entities, **controls)["relations"]
+def triples(rows, relations, entities=None, **options):
+    found = extract(rows, relations, entities, **options)["relations"]
     return [(row["subject_text"], row["relation"], row["object_text"]) for row in found]
 
 

@@ -11,15 +11,18 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import CHILD, take_turns
 from benchmarks.speed.results import Result, Within
 from benchmarks.speed.tables import LARGE, do_nothing, extract, open_table, session, varied_table
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import columns_needed
+from sparkfcm.extraction.options import ExtractOptions
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     model, table = bench.model("default", "crossre"), varied_table(bench, LARGE)
     with session() as spark:
         documents = open_table(spark, table)
-        frames = documents.read(), documents.read().select(columns_needed(model, None, Controls()))
+        frames = (
+            documents.read(),
+            documents.read().select(columns_needed(model, None, ExtractOptions())),
+        )
         job = partial(extract, documents, model, scratch / "tables")
         idle = [partial(do_nothing, frame) for frame in frames]
         pairs = job()

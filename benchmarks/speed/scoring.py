@@ -16,8 +16,8 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import measure
 from benchmarks.speed.peers import authors, pytorch
 from benchmarks.speed.results import Faster, Figure, Result
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import Model
 
 PAIRS, PYTORCH_PAIRS, AUTHORS_PAIRS = 10_000_000, 500_000, 10_000
@@ -55,7 +55,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 
 def extract_all(model: Model, batches: Sequence[pa.RecordBatch]) -> Counter[str]:
-    extractor = Extractor(model, None, Controls(all_pairs=True))
+    extractor = Extractor(model, None, ExtractOptions(all_pairs=True))
     counts: Counter[str] = Counter()
     for batch in batches:
         for table, rows in extractor.extract(batch, counts, partial=True):

@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from benchmarks.scaling_up import copies_for, varied_copies, without
 from benchmarks.speed.bench import Bench
-from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import Model
 from sparkfcm.spark.io.tables.layouts import DOCS
 from sparkfcm.spark.io.tables.store import Store
@@ -68,7 +68,13 @@ def open_table(spark: SparkSession, folder: Path) -> Store:
 def extract(documents: Store, model: Model, output: Path) -> int:
     """Do what `extract --relations` does. Returns the number of pairs."""
     outcome = extract_tables(
-        documents, str(output), model, None, Controls(all_pairs=True), force=True, max_rejected=0
+        documents,
+        str(output),
+        model,
+        None,
+        ExtractOptions(all_pairs=True),
+        force=True,
+        max_rejected=0,
     )
     outcome.raise_failures()
     return sum(record.counts["pairs"] for record in outcome.extracted)

@@ -3,6 +3,7 @@
 examples:
   sparkfcm evaluate models/relations docs/test --report report.html
   sparkfcm evaluate models/relations docs/test --entities models/entities --json
+  sparkfcm evaluate models/relations docs/test --mentions ner
   sparkfcm evaluate models/relations docs/test --min-probability 0.8 --allow works_for=PERSON,ORG
 """
 
@@ -12,7 +13,7 @@ import logging
 from pathlib import PurePath
 from typing import Any
 
-from sparkfcm.commands.console.controls import add_controls, controls_of
+from sparkfcm.commands.console.extract_flags import add_extract_flags, extract_options
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
 from sparkfcm.commands.console.rows import print_table
 
@@ -26,11 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--entities", metavar="MODEL", help="also score end to end, on the mentions that this finds"
     )
-    add("--mentions", choices=["ner"], help="also score end to end, on the NER spans")
     add("--json", action="store_true", help="print the scores as JSON")
     add("--report", metavar="FILE.html", help="also write a page of charts and the worst errors")
     add_batch_option(parser)
-    add_controls(parser)
+    add_extract_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.io.models import open_model
     from sparkfcm.spark.stages.evaluate import check_report_output, evaluate_frame, publish_report
 
-    controls = controls_of(args)
+    options = extract_options(args)
     store = open_documents(args.documents, args.batch)
     model = open_model(store.spark, args.model, Model)
     entities = optional_model(args.entities, EntityModel)
@@ -52,12 +52,12 @@ def run(args: argparse.Namespace) -> None:
         store.read(),
         model,
         entities,
-        controls,
+        options,
         keep=MISTAKES_SHOWN if args.report else 0,
         expected=store.count("documents") - unlabelled,
     )
     scores = {
-        name: summarize(counts[name], controls.threshold(model))
+        name: summarize(counts[name], options.threshold(model.calibration))
         for name in (GIVEN, FOUND)
         if name in counts
     }

@@ -8,7 +8,7 @@ examples:
 
 import argparse
 
-from sparkfcm.commands.console.controls import add_controls, controls_of
+from sparkfcm.commands.console.extract_flags import add_extract_flags, extract_options
 from sparkfcm.commands.console.inputs import add_batch_option, optional_model
 from sparkfcm.commands.console.rejections import add_max_rejected
 from sparkfcm.errors import UsageError
@@ -20,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--relations", metavar="MODEL", help="a relation model")
     add("--entities", metavar="MODEL", help="an entity model, to find and classify mentions")
     add("--output", required=True, metavar="TABLES", help="the folder of tables")
-    add("--mentions", choices=["ner"], help="where a document lists no mentions, use its NER spans")
     add_batch_option(parser)
 
     add = parser.add_argument_group("scheduling").add_argument
@@ -31,13 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_max_rejected(add)
     add("--json", action="store_true", help="print the summary as JSON")
 
-    add_controls(parser)
+    add_extract_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if not (args.relations or args.entities):
         raise UsageError("give --relations MODEL, --entities MODEL or both")
-    controls = controls_of(args)
+    options = extract_options(args)
     from sparkfcm.commands.console.outcome import report
     from sparkfcm.models.model import EntityModel, RelationModel
     from sparkfcm.spark.io.tables.layouts import DOCS
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         args.output,
         optional_model(args.relations, RelationModel),
         optional_model(args.entities, EntityModel),
-        controls,
+        options,
         batches=args.batch,
         force=args.force,
         refresh=args.refresh,

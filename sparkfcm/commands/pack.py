@@ -10,15 +10,14 @@ import argparse
 import shlex
 from pathlib import Path
 
-from sparkfcm.commands.console.numbers import ranged
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--output", required=True, type=Path, metavar="FILE.tar.gz", help="a local file")
     add(
         "--compression",
-        type=ranged(int, 0, 9),
+        type=int,
+        choices=range(10),
         default=1,
         metavar="LEVEL",
         help="gzip's level; 0 is the quickest to pack and unpack (default: %(default)s)",

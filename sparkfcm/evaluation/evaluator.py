@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,9 @@ from sparkfcm.evaluation.comparison import compare_entities, compare_relations
 from sparkfcm.evaluation.counts import NOTE, Counts
 from sparkfcm.evaluation.mistakes import Comparison, Mistake, find_mistakes, most_confident
 from sparkfcm.extraction import guards
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor, crowded_documents
+from sparkfcm.extraction.mentions import rename_types
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
@@ -51,21 +53,21 @@ class Evaluator:
         self,
         model: Model,
         entities: EntityModel | None = None,
-        controls: Controls | None = None,
+        options: ExtractOptions | None = None,
         *,
         keep: int = 0,
     ) -> None:
-        self.model, self._controls, self._keep = model, controls or Controls(), keep
+        self.model, self._options, self._keep = model, options or ExtractOptions(), keep
         self.label_column = label_column(model.kind)
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         self.type_counts: Counter[str] = Counter()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
-        controls = replace(self._controls, all_pairs=True)
+        options = self._options.replace(all_pairs=True)
         relations, entities = by_kind(model, entities)
-        self._extractor = Extractor(relations, entities, controls)
+        self._extractor = Extractor(relations, entities, options)
         self._known_types = relations.known_types if relations else frozenset(model.classes.labels)
-        relation_options = replace(controls, type_map=(), all_pairs=False, any_parse=False)
-        if not relations and relation_options != Controls():
+        relation_options = options.replace(type_map=(), all_pairs=False, any_parse=False)
+        if not relations and relation_options != ExtractOptions():
             raise UsageError(
                 "--mentions, --min-probability, --allow and the distance limits go with a relation "
                 "model, and this is an entity model"
@@ -101,7 +103,7 @@ class Evaluator:
     def _compare_relations(self, corpus: Corpus, predictor: RelationPredictor) -> Iterator[Setting]:
         extractor, given = self._extractor, corpus.batch.drop_columns("relations")
         unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
-        guards.check_pairs(unlisted, extractor.relation_model, self._controls, finding=False)
+        guards.check_pairs(unlisted, extractor.relation_model, self._options, finding=False)
         predictions = extractor.predict(given, self.type_counts, partial=True)
         yield GIVEN, *compare_relations(corpus, predictions, predictor)
         if extractor.finds_mentions:
@@ -111,7 +113,8 @@ class Evaluator:
             yield FOUND, *compare_relations(corpus, predictions, predictor)
 
     def _compare_entities(self, corpus: Corpus, detector: Tagger) -> Iterator[Setting]:
-        model, given, rename = detector.model, corpus.given_mentions, self._controls.rename
+        model, given = detector.model, corpus.given_mentions
+        rename = partial(rename_types, options=self._options)
         self.type_counts.update(guards.count_types(rename(given.types), self._known_types))
         if model.recipe.unseen:
             given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])

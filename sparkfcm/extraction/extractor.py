@@ -15,8 +15,8 @@ from sparkfcm.documents.corpus import Corpus, Mentions, columns_for
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
 from sparkfcm.extraction import guards
-from sparkfcm.extraction.controls import Controls
-from sparkfcm.extraction.mentions import Entities, gather_mentions
+from sparkfcm.extraction.mentions import Entities, gather_mentions, rename_types
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relation_scorer import RelationScorer
 from sparkfcm.extraction.relations import PairPredictions, RelationPredictor
 from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
@@ -46,20 +46,20 @@ class Extractor:
         self,
         relations: RelationModel | None,
         entities: EntityModel | None,
-        controls: Controls | None = None,
+        options: ExtractOptions | None = None,
     ) -> None:
-        self.controls = controls or Controls()
-        guards.check_models(relations, entities, self.controls)
+        self.options = options or ExtractOptions()
+        guards.check_models(relations, entities, self.options)
         self.relation_model, self.entity_model = relations, entities
-        self.layers = layers_needed(relations, entities, self.controls)
+        self.layers = layers_needed(relations, entities, self.options)
         self.known_types = guards.known_types(relations)
         self.detector = Tagger(entities) if entities else None
-        self.finds_mentions = entities is not None or self.controls.mentions_from_ner
+        self.finds_mentions = entities is not None or self.options.mentions_from_ner
         self.predictor: RelationPredictor | None = None
         self._scorers = [self.detector.scorer] if self.detector else []
         if relations:
             scorer = RelationScorer(relations)
-            self.predictor = RelationPredictor(relations, scorer, self.controls)
+            self.predictor = RelationPredictor(relations, scorer, self.options)
             self._scorers.insert(0, scorer.scorer)
 
     def predict(
@@ -72,7 +72,7 @@ class Extractor:
         """
         self.check(documents)
         corpus, rejected = sift(documents, self.layers)
-        entities = gather_mentions(corpus, self.detector, from_ner=self.controls.mentions_from_ner)
+        entities = gather_mentions(corpus, self.detector, from_ner=self.options.mentions_from_ner)
         crowded, accepted = crowded_documents(corpus, entities.mentions), corpus
         if crowded.any():
             reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"
@@ -104,15 +104,15 @@ class Extractor:
 
     def check(self, documents: pa.RecordBatch) -> None:
         """Raise if the models do not suit these documents."""
-        models, controls = [scorer.model for scorer in self._scorers], self.controls
-        guards.check_annotation(documents, models, self.layers, controls)
-        guards.check_pairs(documents, self.relation_model, controls, finding=self.finds_mentions)
+        models, options = [scorer.model for scorer in self._scorers], self.options
+        guards.check_annotation(documents, models, self.layers, options)
+        guards.check_pairs(documents, self.relation_model, options, finding=self.finds_mentions)
 
     def _arguments(self, entities: Entities) -> Mentions:
         types = entities.mentions.types
         if self.relation_model and self.relation_model.recipe.types == mention_types.ENTITIES:
             types = entities.classes
-        return pairable(replace(entities.mentions, types=self.controls.rename(types)))
+        return pairable(replace(entities.mentions, types=rename_types(types, self.options)))
 
     def _count_words(self, corpus: Corpus) -> dict[str, int]:
         tokens = corpus.tokens
@@ -129,18 +129,18 @@ def crowded_documents(corpus: Corpus, mentions: Mentions) -> np.ndarray:
 
 
 def layers_needed(
-    relations: RelationModel | None, entities: EntityModel | None, controls: Controls
+    relations: RelationModel | None, entities: EntityModel | None, options: ExtractOptions
 ) -> frozenset[str]:
-    layers = frozenset({"ner", "heads", "pos"} if controls.mentions_from_ner else ())
-    if controls.max_dependency_distance is not None:
+    layers = frozenset({"ner", "heads", "pos"} if options.mentions_from_ner else ())
+    if options.max_dependency_distance is not None:
         layers |= {"heads"}
     return layers.union(*(model.recipe.layers for model in (relations, entities) if model))
 
 
 def columns_needed(
-    relations: RelationModel | None, entities: EntityModel | None, controls: Controls
+    relations: RelationModel | None, entities: EntityModel | None, options: ExtractOptions
 ) -> list[str]:
     """The columns of the documents table that `Extractor.extract` reads."""
-    makes_mentions = entities is not None or controls.mentions_from_ner
-    layers = layers_needed(relations, entities, controls)
+    makes_mentions = entities is not None or options.mentions_from_ner
+    layers = layers_needed(relations, entities, options)
     return [*columns_for(layers, offsets=makes_mentions), "source", "metadata", "parse_scheme"]

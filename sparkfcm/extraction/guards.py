@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sparkfcm.documents.corpus import LAYERS
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.extraction.controls import ANY_TYPE, Controls
+from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.extraction.parse_labels import foreign_labels
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.model import EntityModel, Model, RelationModel
@@ -26,7 +26,7 @@ def known_types(model: RelationModel | None) -> frozenset[str]:
 
 
 def check_models(
-    relations: RelationModel | None, entities: EntityModel | None, controls: Controls
+    relations: RelationModel | None, entities: EntityModel | None, options: ExtractOptions
 ) -> None:
     """Refuse what is wrong whatever the documents."""
     if relations is None:
@@ -36,13 +36,13 @@ def check_models(
             "The relation model takes its types from an entity model. Give the one that it was "
             f"trained with ({relations.manifest.entity_model}) as --entities MODEL."
         )
-    ruled = [rule[0] for rule in controls.label_probabilities + controls.allowed_types]
+    ruled = [rule[0] for rule in options.label_probabilities + options.allowed_types]
     _require("relation", ruled, relations.classes.labels)
     if not (known := known_types(relations)):
         return
-    renamed = dict(controls.type_map)
+    renamed = dict(options.type_map)
     _require("mention type", set(renamed.values()) - {OUTSIDE}, known)
-    allowed = {name for _, *types in controls.allowed_types for name in types}
+    allowed = {name for _, *types in options.allowed_types for name in types}
     _require("mention type", allowed - {ANY_TYPE}, known)
     if entities and known.isdisjoint(renamed.get(name, name) for name in entities.classes.labels):
         raise SparkfcmError(
@@ -53,7 +53,10 @@ def check_models(
 
 
 def check_annotation(
-    documents: pa.RecordBatch, models: Iterable[Model], layers: Collection[str], controls: Controls
+    documents: pa.RecordBatch,
+    models: Iterable[Model],
+    layers: Collection[str],
+    options: ExtractOptions,
 ) -> None:
     """Refuse a parse in another scheme, or a layer that all lack; `sift` rejects a stray one."""
     for layer in LAYERS:
@@ -64,7 +67,7 @@ def check_annotation(
                 f"lacks the layer '{layer}', which is needed. Ingest it again with that layer in "
                 "the input, or with --reparse and without --no-ner to have it added.",
             )
-    if controls.any_parse:
+    if options.any_parse:
         return
     for model in models:
         trained = model.manifest.parse_schemes
@@ -97,10 +100,14 @@ def _check_parse_labels(documents: pa.RecordBatch, model: Model) -> None:
 
 
 def check_pairs(
-    documents: pa.RecordBatch, relations: RelationModel | None, controls: Controls, *, finding: bool
+    documents: pa.RecordBatch,
+    relations: RelationModel | None,
+    options: ExtractOptions,
+    *,
+    finding: bool,
 ) -> None:
     """Keep a model of listed pairs to documents that, like SemEval's, mark a single pair."""
-    if relations and relations.manifest.labelled_pairs == "listed" and not controls.all_pairs:
+    if relations and relations.manifest.labelled_pairs == "listed" and not options.all_pairs:
         _refuse(
             documents,
             pc.greater(pc.list_value_length(documents["mentions"]), 2).fill_null(finding),

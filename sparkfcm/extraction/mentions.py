@@ -9,8 +9,16 @@ import pyarrow.compute as pc
 
 from sparkfcm.documents.corpus import Corpus, Mentions, ner_types
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.primitives.lists import booleans
+
+
+def rename_types(types: pa.Array, options: ExtractOptions) -> pa.Array:
+    if not options.type_map:
+        return types
+    old, new = map(pa.array, zip(*options.type_map, strict=True))
+    return pc.coalesce(new.take(pc.index_in(types, old)), types)
 
 
 class Entities(NamedTuple):

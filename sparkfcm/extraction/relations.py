@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sparkfcm.documents.corpus import Corpus, Mentions
-from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
 from sparkfcm.extraction.selection import Selector
@@ -70,10 +70,10 @@ class PairPredictions(NamedTuple):
 class RelationPredictor:
     """Either of `scorer` and `pairing` may be replaced with another kind."""
 
-    def __init__(self, model: RelationModel, scorer: PairScorer, controls: Controls) -> None:
+    def __init__(self, model: RelationModel, scorer: PairScorer, options: ExtractOptions) -> None:
         self.model, self.scorer = model, scorer
         self.pairing: Pairing = SentencePairs(model.recipe.max_between)
-        self.selector = Selector(model, controls)
+        self.selector = Selector(model, options)
 
     def predict(self, corpus: Corpus, mentions: Mentions) -> Iterator[PairPredictions]:
         items = find_list_items(corpus.tokens, mentions)

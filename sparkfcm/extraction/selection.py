@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.documents.corpus import Mentions
-from sparkfcm.extraction.controls import ANY_TYPE, Controls
+from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.models.model import RelationModel
 from sparkfcm.models.probabilities import Guesses
@@ -13,17 +13,17 @@ from sparkfcm.primitives.lists import integers
 
 
 class Selector:
-    def __init__(self, model: RelationModel, controls: Controls) -> None:
-        self._controls = controls
-        overall, own = controls.threshold(model), dict(controls.label_probabilities)
+    def __init__(self, model: RelationModel, options: ExtractOptions) -> None:
+        self._options = options
+        overall, own = options.threshold(model.calibration), dict(options.label_probabilities)
         self._thresholds = np.array([own.get(name or "", overall) for name in model.classes.names])
-        self._types = sorted({name for _, *types in controls.allowed_types for name in types})
+        self._types = sorted({name for _, *types in options.allowed_types for name in types})
         self._allowed = self._tabulate_allowed(model)
 
     def likely(self, guesses: Guesses) -> np.ndarray:
         """Number the pairs whose best label reaches its threshold."""
         chosen = np.flatnonzero(guesses.probability >= self._thresholds.min())
-        if self._controls.label_probabilities:
+        if self._options.label_probabilities:
             chosen = chosen[guesses.probability[chosen] >= self._thresholds[guesses.label[chosen]]]
         return chosen
 
@@ -31,14 +31,14 @@ class Selector:
         self, mentions: Mentions, pairs: Pairs, guesses: Guesses, chosen: np.ndarray
     ) -> np.ndarray:
         """Keep the chosen pairs that obey the limits on distance and on types."""
-        controls = self._controls
-        if controls.max_token_distance is not None:
+        options = self._options
+        if options.max_token_distance is not None:
             between = pairs.second.start[chosen] - pairs.first.end[chosen]
-            chosen = chosen[between <= controls.max_token_distance]
-        if controls.max_dependency_distance is not None:
+            chosen = chosen[between <= options.max_token_distance]
+        if options.max_dependency_distance is not None:
             arcs = pairs.paths.offsets[chosen + 1] - pairs.paths.offsets[chosen] - 1
-            chosen = chosen[arcs <= controls.max_dependency_distance]
-        if controls.allowed_types:
+            chosen = chosen[arcs <= options.max_dependency_distance]
+        if options.allowed_types:
             first, second = (
                 self._number(mentions.types.take(side[chosen]))
                 for side in (pairs.first_mention, pairs.second_mention)
@@ -55,7 +55,7 @@ class Selector:
         classes, size = model.classes, len(self._types) + 1
         allowed = np.ones((len(classes), size, size), np.bool_)
         for number, name in enumerate(classes.names):
-            rules = [types for relation, *types in self._controls.allowed_types if relation == name]
+            rules = [types for relation, *types in self._options.allowed_types if relation == name]
             table = np.full((size, size), not rules)
             for types in rules:
                 cells = (slice(None) if t == ANY_TYPE else self._types.index(t) for t in types)

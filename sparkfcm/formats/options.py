@@ -1,13 +1,13 @@
 """The formats by name, and the settings of an ingest. Cheap to import, for the sake of --help."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.settings import NameOrPath, Names, Settings, setting
 
 if TYPE_CHECKING:
     from sparkfcm.formats.records import Format
@@ -44,28 +44,45 @@ _TABLE_FILES = {
     JSON_LINES: re.compile(r"(?i)\.(jsonl?|ndjson)(\.gz)?$"),
 }
 
+FILES = "reading files"
 MAX_REJECTED = 0.01
 NO_RELATION = ("Other", "no_relation", "No-rel")
 
 
-@dataclass(frozen=True)
-class IngestOptions:
-    format: str = "jsonl"
-    per_line: bool = False
-    encoding: str = "utf-8"
-    no_relation: Sequence[str] = NO_RELATION
-    pairs: str | None = None  # "all" or "listed", in place of the format's own rule
-    reparse: bool = False
-    annotator: str = DEFAULT_PIPELINE
-    ner: bool = True
-    subtypes: bool = False  # ace: label relations as TYPE.SUBTYPE
-    columns: Mapping[str, str] = field(default_factory=dict)  # table: their name for each of ours
-    metadata: Sequence[str] = ()  # table: further columns to keep
+class IngestOptions(Settings, frozen=True):
+    format: Literal[FORMAT_NAMES] = setting(  # type: ignore[valid-type]
+        "jsonl", "the files' format", only=FILES
+    )
+    per_line: bool = setting(False, "for the format text: a document per line", only=FILES)
+    columns: dict[str, str] = setting(
+        {},
+        "for the format table: read a field from a column of another name, or, in a CSV file "
+        "with no header, from a position counted from 1",
+        only=FILES,
+    )
+    metadata: Names = setting(
+        (), "for the format table: columns to keep", only=FILES, nargs="+", metavar="COLUMN"
+    )
+    subtypes: bool = setting(False, "for the format ace: label relations by subtype", only=FILES)
+    encoding: str = setting("utf-8", "the files' text encoding", only=FILES)
+    no_relation: Names = setting(
+        NO_RELATION,
+        f"labels that mean no relation (default: {' '.join(NO_RELATION)})",
+        nargs="*",
+        metavar="LABEL",
+    )
+    pairs: Literal["all", "listed"] | None = setting(
+        None, "whether all pairs were labelled or only the listed ones (default: by format)"
+    )
+    annotator: NameOrPath = setting(DEFAULT_PIPELINE, "a spaCy pipeline's name or folder")
+    reparse: bool = setting(False, "replace the input's own dependency parse")
+    ner: bool = setting(True, "add the NER layer, which takes time")
     delimited: bool = False  # table: set from the files' names
 
-    def __post_init__(self) -> None:
-        if self.format not in FORMAT_NAMES:
-            raise UsageError(f"unknown format {self.format!r}; use {', '.join(FORMAT_NAMES)}")
+    def __init__(self, format: str = "jsonl", **options: Any) -> None:
+        super().__init__(**options | {"format": format})
+
+    def model_post_init(self, context: Any, /) -> None:
         for flag, given, owner in (
             ("--per-line", self.per_line, "text"),
             ("--subtypes", self.subtypes, "ace"),
@@ -76,8 +93,6 @@ class IngestOptions:
                 raise UsageError(f"{flag} goes with --format {owner}, not {self.format}")
         if unknown := self.columns.keys() - set(FIELDS):
             raise UsageError(f"--column {min(unknown)}=... names none of {', '.join(FIELDS)}")
-        if self.pairs not in (None, "all", "listed"):
-            raise UsageError(f"--pairs is all or listed, not {self.pairs!r}")
         try:
             "a".encode(self.encoding)
         except LookupError:
@@ -96,13 +111,11 @@ class IngestOptions:
 
     def for_objects(self) -> Self:
         """For documents that come as the objects of `jsonl`, and from no file."""
-        return replace(
-            self, format="jsonl", per_line=False, subtypes=False, columns={}, metadata=()
-        )
+        return self.replace(format="jsonl", per_line=False, subtypes=False, columns={}, metadata=())
 
     def for_table(self, kind: str) -> Self:
         encoding = "utf-8" if kind == PARQUET else self.encoding
-        return replace(self, delimited=kind == CSV, encoding=encoding)
+        return self.replace(delimited=kind == CSV, encoding=encoding)
 
 
 def table_kind(names: Iterable[str]) -> str:

@@ -88,6 +88,11 @@ class ClassifierManifest(Manifest):
     def labels(self) -> list[str]:
         return sorted({name for name, _ in self.classes if name is not None})
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `train` reports."""
+        return {"model_id": self.id, "labels": len(self.labels), **dict(self.training)}
+
 
 class RelationManifest(ClassifierManifest):
     kind = RELATIONS

@@ -16,7 +16,7 @@ from sparkfcm.features.templates.table import (
     layers_of,
     templates_by_key,
 )
-from sparkfcm.settings import ENTITIES, RELATIONS, TrainingSettings
+from sparkfcm.settings import ENTITIES, PRESETS, RELATIONS, TrainingSettings
 
 # Each `--model`, as the set that it takes from each kind of template. "*" is `--features`.
 MODELS = {
@@ -28,7 +28,7 @@ MODELS = {
 }
 
 
-class Recipe(TrainingSettings):
+class Recipe(TrainingSettings, frozen=True):
     """The settings, and the templates and layers that follow from them."""
 
     @property
@@ -66,21 +66,6 @@ class Recipe(TrainingSettings):
         return recipe
 
 
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "hybrid": {"fine_tune": True},
-    "fcm": {"embedding_rate": 0.8},
-    "head-only": {"embedding_rate": 0.8},
-    ENTITIES: {
-        "factors": 5,
-        "embedding_rate": 0.8,
-        "dropout": 0.4,
-        "vector_dropout": 0.3,
-        "type_dropout": 0.0,
-        "tying": 0.0,
-    },
-}
-
-
 def label_column(kind: str) -> str:
     """The column of the documents table that a model of this kind learns from."""
     return "relations" if kind == RELATIONS else "mentions"
@@ -89,5 +74,5 @@ def label_column(kind: str) -> str:
 def make_recipe(kind: str, **settings: Any) -> Recipe:
     """Lay some settings over the defaults for their kind and model. None means the default."""
     given = Recipe.of(kind=kind, **settings)
-    preset = _DEFAULTS.get(ENTITIES if kind == ENTITIES else given.model, {})
+    preset = PRESETS.get(ENTITIES if kind == ENTITIES else given.model, {})
     return Recipe(**preset | given.model_dump(exclude_unset=True))

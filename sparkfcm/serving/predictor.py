@@ -15,13 +15,13 @@ import pyarrow.compute as pc
 from sparkfcm.annotation import migration
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor, columns_needed
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import EntityModel, M, Model, RelationModel, by_kind
-from sparkfcm.serving.arguments import make_controls, require_columns
+from sparkfcm.serving.arguments import require_columns
 from sparkfcm.serving.explanation import Explanation, explain
 from sparkfcm.serving.tables import SCHEMAS, predict_all, rows_of
 from sparkfcm.settings import ENTITIES, RELATIONS
@@ -40,11 +40,11 @@ def load(
     entities: str | os.PathLike[str] | None = None,
     *,
     annotator: str = DEFAULT_PIPELINE,
-    **controls: Any,
+    **options: Any,
 ) -> "Predictor":
     """Open a local model folder of either kind. `entities` finds a relation model's mentions."""
     models = by_kind(_open(path, Model), _open(entities, EntityModel) if entities else None)
-    return Predictor(*models, make_controls(controls), annotator)
+    return Predictor(*models, ExtractOptions.of(**options), annotator)
 
 
 class Predictor:
@@ -58,12 +58,12 @@ class Predictor:
         self,
         relations: RelationModel | None,
         entities: EntityModel | None,
-        controls: Controls,
+        options: ExtractOptions,
         annotator: str,
     ) -> None:
-        self._setup = relations, entities, controls
+        self._setup = relations, entities, options
         self._columns = columns_needed(*self._setup)
-        self._options = IngestOptions(annotator=annotator, ner="ner" in self._columns)
+        self._reading = IngestOptions(annotator=annotator, ner="ner" in self._columns)
         self._idle: SimpleQueue[Extractor] = SimpleQueue()
         self._idle.put(Extractor(*self._setup))
 
@@ -113,7 +113,7 @@ class Predictor:
 
     def _annotate(self, documents: Iterable[Document]) -> pa.Table:
         with _ONE_THREAD_IN_SPACY:
-            return read_documents(documents, self._options)
+            return read_documents(documents, self._reading)
 
     def _upgrade(self, table: pa.Table) -> pa.Table:
         if not pc.any(pc.equal(table["format_version"], migration.SHAPED_VERSION)).as_py():

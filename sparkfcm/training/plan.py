@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features import mention_types
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import EntityModel
-from sparkfcm.models.recipe import Recipe, label_column
+from sparkfcm.models.recipe import Recipe, label_column, make_recipe
+from sparkfcm.settings import TrainingOptions
 from sparkfcm.training.examples.stats import CorpusStats
 from sparkfcm.training.task import Task
 from sparkfcm.vectors.sources import load_vectors
@@ -21,6 +23,11 @@ class Request:
     vectors: str = DEFAULT_PIPELINE
     lexicon: str | None = None  # a path, for WordNet or Brown types
     entities: EntityModel | None = None
+
+    @classmethod
+    def of(cls, options: TrainingOptions, entities: EntityModel | None = None) -> Self:
+        given = options.model_dump(include=set(Recipe.model_fields), exclude_unset=True)
+        return cls(make_recipe(**given), options.vectors, options.lexicon, entities)
 
     def __post_init__(self) -> None:
         types = self.recipe.types

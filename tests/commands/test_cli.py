@@ -3,14 +3,15 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from sparkfcm.commands import train
 from sparkfcm.commands.cli import find_jobs, main, parse
 from sparkfcm.commands.console.submit import split_call
 from sparkfcm.features.mention_types import SOURCES
 from sparkfcm.models.recipe import MODELS
+from sparkfcm.settings import TrainingOptions
 
 JOBS_FOLDER = Path(__file__).parents[2] / "jobs"
 
@@ -45,7 +46,9 @@ def test_a_choice_of_dev_data_needs_dev_data(flag, capsys):
 
 
 def test_train_offers_every_model_and_source_of_types():
-    assert (tuple(MODELS), SOURCES) == (train._MODELS, train._TYPES)
+    offered = TrainingOptions.offered("relations")
+    choices = [get_args(offered[name].annotation) for name in ("model", "types")]
+    assert choices == [tuple(MODELS), SOURCES]
 
 
 def test_help_imports_no_heavy_library():

@@ -5,7 +5,7 @@ from outcomes import summary
 from sparkfcm.errors import UsageError
 from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import UNREACHABLE, curve, summarize
-from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.options import ExtractOptions
 
 TEXT = "Ada joined Acme last week .\nBob"
 TWO, WORKS = [(0, 1, "PERSON"), (2, 3, "ORG")], (0, "works_for", 1)
@@ -71,8 +71,8 @@ def test_an_entity_model_takes_no_entity_model(toy_entity_model):
 
 
 def test_a_type_map_renames_given_types_and_found_classes(toy_relation_model, toy_entity_model):
-    controls = Controls(type_map={"PLACE": "O"})
-    counts = Evaluator(toy_relation_model, toy_entity_model, controls).count(
+    options = ExtractOptions(type_map={"PLACE": "O"})
+    counts = Evaluator(toy_relation_model, toy_entity_model, options).count(
         [batch(toy_documents(4))]
     )
     for setting in (GIVEN, FOUND):
@@ -95,11 +95,11 @@ def test_a_label_outweighed_by_no_relation_is_not_gold(toy_relation_model):
 
 
 def test_what_a_rule_turns_away_is_in_no_curve_and_no_calibration(toy_relation_model):
-    evaluator = Evaluator(toy_relation_model, None, Controls(max_token_distance=0))
+    evaluator = Evaluator(toy_relation_model, None, ExtractOptions(max_token_distance=0))
     counts = evaluator.count([batch(toy_documents(6))])[GIVEN]
     assert (curve(counts), summarize(counts, 0.5)["row_calibration_error"]) == ([], 0)
 
 
 def test_an_entity_model_takes_no_rules_for_relations(toy_entity_model):
     with pytest.raises(UsageError, match="--min-probability"):
-        Evaluator(toy_entity_model, None, Controls(min_probability=0.9))
+        Evaluator(toy_entity_model, None, ExtractOptions(min_probability=0.9))

@@ -11,7 +11,7 @@ from outcomes import extract
 
 from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import summarize
-from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.local import read_documents
 
 LABELS = ["works_for", "based_in", "founded"]
@@ -113,12 +113,12 @@ def counted(summary):
 @settings(max_examples=30)
 @example([HARD], {})
 @given(st.lists(RECORDS, min_size=1, max_size=2), CONTROLS)
-def test_relations(demo_relation_model, demo_entity_model, records, controls):
+def test_relations(demo_relation_model, demo_entity_model, records, options):
     models = demo_relation_model, demo_entity_model
-    counts = Evaluator(*models, Controls(**controls)).count([batch(read(records))])
+    counts = Evaluator(*models, ExtractOptions(**options)).count([batch(read(records))])
     for setting, fields in HIDDEN.items():
         unlabelled = read(without(records, fields))
-        rows = extract(unlabelled, *models, **controls)["relations"]
+        rows = extract(unlabelled, *models, **options)["relations"]
         assert counted(summarize(counts[setting], 0.5)) == score_rows(rows, records)
 
 

@@ -8,7 +8,7 @@ from outcomes import extract, triples
 
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.extractor import Controls, Extractor
+from sparkfcm.extraction.extractor import ExtractOptions, Extractor
 from sparkfcm.features.lists import find_lists
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.paths import find_paths
@@ -89,7 +89,7 @@ def test_rows_do_not_depend_on_the_rest_of_the_batch(toy_relation_model, toy_ent
 def test_found_mentions_obey_the_limit_on_a_sentence(toy_relation_model):
     count = MAX_MENTIONS_PER_SENTENCE + 1
     row = document(" ".join(["Acme"] * count), doc_id="list", ner=["B-ORG"] * count)
-    extractor = Extractor(toy_relation_model, None, Controls(mentions_from_ner=True))
+    extractor = Extractor(toy_relation_model, None, ExtractOptions(mentions_from_ner=True))
     names = (name for name, _ in extractor.extract(batch([row]), Counter()))
     assert next(name for name in names if name != "entities") == "rejected"
 
@@ -117,7 +117,7 @@ def test_another_pairing_may_cross_sentences(toy_relation_model):
         paths = find_paths(corpus.tokens, one.head, one.head)
         yield Pairs(one, other, first, second, paths, find_lists(corpus.tokens, mentions.spans))
 
-    extractor = Extractor(toy_relation_model, None, Controls(min_probability=0))
+    extractor = Extractor(toy_relation_model, None, ExtractOptions(min_probability=0))
     extractor.predictor.pairing = across
     documents = batch([document("Ada left .\nShe joined Acme", [(0, 1, "PERSON"), (5, 6, "ORG")])])
     [row] = dict(extractor.extract(documents, Counter()))["relations"].to_pylist()

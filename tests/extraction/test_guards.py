@@ -4,7 +4,7 @@ import pytest
 from builders import batch, document, toy_documents
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.extractor import Controls, Extractor
+from sparkfcm.extraction.extractor import ExtractOptions, Extractor
 from sparkfcm.models.model import Model
 
 THREE = document("Ada joined Acme in Oslo", [(0, 1, "PERSON"), (2, 3, "ORG"), (4, 5, "PLACE")])
@@ -15,10 +15,10 @@ def altered(model, **facts):
     return Model.open(model.manifest.replace(**facts), model.files["weights"].parent.joinpath)
 
 
-def run(model, rows, entities=None, **controls):
+def run(model, rows, entities=None, **options):
     """The relations' labels, and the counts."""
     counts = Counter()
-    parts = list(Extractor(model, entities, Controls(**controls)).extract(batch(rows), counts))
+    parts = list(Extractor(model, entities, ExtractOptions(**options)).extract(batch(rows), counts))
     return [r["relation"] for t, p in parts if t == "relations" for r in p.to_pylist()], counts
 
 
@@ -56,19 +56,19 @@ def test_a_model_of_listed_pairs_takes_all_pairs_on_request(toy_relation_model):
 
 
 @pytest.mark.parametrize(
-    ("controls", "kept"),
+    ("options", "kept"),
     [
         ({"allowed_types": [("works_for", "PERSON", "*")]}, "works_for works_for based_in"),
         ({"allowed_types": [("works_for", "ORG", "PERSON")]}, "based_in"),
-        ({"label_probabilities": {"works_for": 1.01}}, "based_in"),
-        ({"min_probability": 1.01, "label_probabilities": {"based_in": 0.1}}, "based_in"),
+        ({"label_probabilities": {"works_for": 1.0}}, "based_in"),
+        ({"min_probability": 1.0, "label_probabilities": {"based_in": 0.1}}, "based_in"),
         ({"max_token_distance": 1, "max_dependency_distance": 2}, "works_for works_for based_in"),
         ({"max_token_distance": 0}, ""),
         ({"max_dependency_distance": 1}, ""),
     ],
 )
-def test_controls_choose_the_rows(toy_relation_model, controls, kept):
-    assert run(toy_relation_model, toy_documents(3), **controls)[0] == kept.split()
+def test_controls_choose_the_rows(toy_relation_model, options, kept):
+    assert run(toy_relation_model, toy_documents(3), **options)[0] == kept.split()
 
 
 def test_a_misspelled_rule_is_refused(toy_relation_model):

@@ -2,8 +2,8 @@ from collections import Counter
 
 from drafts import PARSED
 
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.local import read_documents
 
 
@@ -11,7 +11,9 @@ def test_a_given_mention_keeps_its_characters_in_its_heads_sentence(toy_relation
     spans = [(0, 3), (17, 31), (18, 21), (23, 26)]
     mentions = [{"start": start, "end": end, "type": "PERSON"} for start, end in spans]
     documents = read_documents([PARSED | {"mentions": mentions, "relations": None}])
-    extractor = Extractor(toy_relation_model, None, Controls(min_probability=0, any_parse=True))
+    extractor = Extractor(
+        toy_relation_model, None, ExtractOptions(min_probability=0, any_parse=True)
+    )
     parts = extractor.extract(documents.to_batches()[0], Counter())
     rows = [row for table, part in parts if table == "relations" for row in part.to_pylist()]
     pairs = {

@@ -5,8 +5,8 @@ from builders import batch, document
 
 from sparkfcm.annotation.pipeline import load_pipeline
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.guards import check_annotation
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.parse_labels import SPACY_ENGLISH_LABELS
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import Model
@@ -16,14 +16,14 @@ UD_1 = ["nsubj", "root", "dobj", "case", "nmod", "punct"]
 TIGER = ["sb", "ROOT", "oa", "mo", "nk", "punct"]
 
 
-def check(model, trained, parses, scheme="ud", **controls):
+def check(model, trained, parses, scheme="ud", **options):
     facts = {"parse_schemes": [scheme], "dependency_labels": Counter(trained)}
     model = Model.open(model.manifest.replace(**facts), model.files["weights"].parent.joinpath)
     rows = [
         document("Ada joined Acme in Oslo .", doc_id=str(n), deps=deps, parse_scheme=scheme)
         for n, deps in enumerate(parses)
     ]
-    return check_annotation(batch(rows), [model], model.recipe.layers, Controls(**controls))
+    return check_annotation(batch(rows), [model], model.recipe.layers, ExtractOptions(**options))
 
 
 @pytest.mark.parametrize(

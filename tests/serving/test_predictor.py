@@ -53,7 +53,7 @@ def test_controls_reach_rows_and_explanations(toy_relation_model):
     everything = sparkfcm.load(folder_of(toy_relation_model), min_probability=0)
     documents = table(toy_documents(12))
     assert len(everything.relations(documents)) == len(everything.explain(documents)) == 12
-    with pytest.raises(UsageError, match=r"no control 'threshold'.*min_probability"):
+    with pytest.raises(UsageError, match=r"no option 'threshold'.*min_probability"):
         sparkfcm.load(folder_of(toy_relation_model), threshold=0.5)
 
 

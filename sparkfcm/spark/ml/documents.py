@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields
 
 from pyspark.ml import Transformer
-from pyspark.ml.param import TypeConverters
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame, SparkSession
 
@@ -13,22 +11,21 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.spark.io.tables.layouts import DOCS
 from sparkfcm.spark.io.tables.store import Store
-from sparkfcm.spark.ml.params import Stage, one_of, param
+from sparkfcm.spark.ml.params import Stage, column_param
 from sparkfcm.spark.stages.ingest import annotate_frame
 
 
 class TextToDocuments(
-    Stage, Transformer, DefaultParamsReadable["TextToDocuments"], DefaultParamsWritable
+    Stage,
+    Transformer,
+    DefaultParamsReadable["TextToDocuments"],
+    DefaultParamsWritable,
+    settings=IngestOptions.offered(),
 ):
     """Turns rows with an id, a text and any other fields of `jsonl` into documents."""
 
-    idCol = param("idCol", "the column of ids (default: doc_id)", TypeConverters.toString)
-    textCol = param("textCol", "the column of texts (default: text)", TypeConverters.toString)
-    annotator = param("annotator", "a spaCy pipeline's name or folder", TypeConverters.toString)
-    ner = param("ner", "whether to add the NER layer", TypeConverters.toBoolean)
-    reparse = param("reparse", "whether to replace a given parse", TypeConverters.toBoolean)
-    pairs = param("pairs", "which pairs were labelled: all or listed", one_of("all", "listed"))
-    noRelation = param("noRelation", "labels that mean no relation", TypeConverters.toListString)
+    idCol = column_param("idCol", "the column of ids (default: doc_id)")
+    textCol = column_param("textCol", "the column of texts (default: text)")
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         given = self._given(["id_col", "text_col"])
@@ -39,7 +36,7 @@ class TextToDocuments(
                 f"{', '.join(dataset.columns)}"
             )
         records = dataset.withColumns({name: dataset[source] for name, source in sources.items()})
-        options = IngestOptions(**self._given(field.name for field in fields(IngestOptions)))
+        options = IngestOptions(**self._given(IngestOptions.offered()))
         return annotate_frame(records, options)
 
 

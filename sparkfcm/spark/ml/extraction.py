@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import columns_needed
 from sparkfcm.extraction.guards import check_models
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.serving.arguments import require_columns
@@ -30,7 +30,7 @@ class Extraction:
 
     relations: Shipped[RelationModel] | None
     entities: Shipped[EntityModel] | None
-    controls: Controls
+    options: ExtractOptions
     columns: list[str]
 
     @classmethod
@@ -39,11 +39,11 @@ class Extraction:
         spark: SparkSession,
         relations: RelationModel | None,
         entities: EntityModel | None,
-        controls: Controls,
+        options: ExtractOptions,
     ) -> Self:
-        check_models(relations, entities, controls)
-        columns = columns_needed(relations, entities, controls)
-        return cls(ship_model(spark, relations), ship_model(spark, entities), controls, columns)
+        check_models(relations, entities, options)
+        columns = columns_needed(relations, entities, options)
+        return cls(ship_model(spark, relations), ship_model(spark, entities), options, columns)
 
     @property
     def table(self) -> str:
@@ -51,7 +51,7 @@ class Extraction:
 
     def rows(self, documents: pa.RecordBatch, counts: Counter[str]) -> Iterator[pa.RecordBatch]:
         """On an executor."""
-        extractor = worker_extractor(self.relations, self.entities, self.controls)
+        extractor = worker_extractor(self.relations, self.entities, self.options)
         return rows_of(self.table, extractor, documents, counts)
 
     def frame(self, documents: DataFrame) -> DataFrame:

@@ -15,8 +15,9 @@ from pyspark.sql.types import ArrayType
 
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import UsageError
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import EntityModel, Model, by_kind
-from sparkfcm.serving.arguments import make_controls, require_columns
+from sparkfcm.serving.arguments import require_columns
 from sparkfcm.serving.tables import SCHEMAS
 from sparkfcm.spark.io.models import open_model
 from sparkfcm.spark.ml.extraction import Extraction
@@ -29,7 +30,7 @@ def register_function(
     entities: str | os.PathLike[str] | None = None,
     *,
     name: str | None = None,
-    **controls: Any,
+    **options: Any,
 ) -> Column:
     """Register `extract_relations` or `extract_entities`, by the kind of the model at a URI.
 
@@ -38,7 +39,7 @@ def register_function(
     """
     detector = open_model(spark, entities, EntityModel) if entities else None
     models = by_kind(open_model(spark, model, Model), detector)
-    extraction = Extraction.ship(spark, *models, make_controls(controls))
+    extraction = Extraction.ship(spark, *models, ExtractOptions.of(**options))
     codec = PandasCodec(extraction.columns)
     # Ends the packed argument, which another function would read amiss.
     seal = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"

@@ -21,7 +21,7 @@ from sparkfcm.models.model import EntityModel, M, Model, RelationModel
 from sparkfcm.spark.io.models import open_model, publish_model
 from sparkfcm.spark.io.storage import hadoop_package, hadoop_settings
 from sparkfcm.spark.ml.extraction import Extraction
-from sparkfcm.spark.ml.params import HasControls
+from sparkfcm.spark.ml.params import HasExtractOptions
 
 
 class Input(NamedTuple):
@@ -51,7 +51,7 @@ def private_copy(model: M) -> M:
     return copy
 
 
-class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable):
+class TrainedModel(HasExtractOptions, ml.Model, DefaultParamsReadable[Any], MLWritable):
     model_class: ClassVar[type[Model]]
     _model: Model
 
@@ -86,7 +86,7 @@ class TrainedModel(HasControls, ml.Model, DefaultParamsReadable[Any], MLWritable
         self, documents: DataFrame, relations: RelationModel | None, entities: EntityModel | None
     ) -> DataFrame:
         spark = documents.sparkSession
-        return Extraction.ship(spark, relations, entities, self._controls()).frame(documents)
+        return Extraction.ship(spark, relations, entities, self._options()).frame(documents)
 
 
 class EntityClassifierModel(TrainedModel):

@@ -1,39 +1,18 @@
 """What all stages' Params share: keyword arguments, accessors, and checked values."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
 
 from pyspark.ml.param import Param, Params, TypeConverters
 
 from sparkfcm.errors import UsageError
-from sparkfcm.extraction.controls import Controls
-from sparkfcm.serving.arguments import CONTROLS, make_controls
-
-Converter = Callable[[Any], Any]
+from sparkfcm.extraction.options import ExtractOptions
+from sparkfcm.settings import Setting
 
 
-def param(name: str, doc: str, converter: Converter = TypeConverters.identity) -> Param[Any]:
-    return Param(Params._dummy(), name, doc, converter)
-
-
-def one_of(*choices: str) -> Converter:
-    def convert(value: Any) -> Any:
-        if value not in choices:
-            raise TypeError(f"{value!r} is not one of {', '.join(choices)}")
-        return value
-
-    return convert
-
-
-def between(kind: type, low: float, high: float = math.inf) -> Converter:
-    def convert(value: Any) -> Any:
-        number = TypeConverters.toInt(value) if kind is int else TypeConverters.toFloat(value)
-        if not low <= number <= high:
-            raise TypeError(f"{value!r} is not from {low} to {high}")
-        return number
-
-    return convert
+def column_param(name: str, doc: str) -> Param[str]:
+    return Param(Params._dummy(), name, doc, TypeConverters.toString)
 
 
 def camel_case(name: str) -> str:
@@ -44,15 +23,19 @@ def camel_case(name: str) -> str:
 class Stage(Params):
     """Takes its Params as keywords, and has `getName` and `setName` for each.
 
-    One that is not set has the default of the job's flag.
+    One that is not set has the default of the job's flag. A subclass gets a Param for each of
+    the `settings` in its class statement.
     """
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
         self.setParams(**params)
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, settings: dict[str, Setting] | None = None) -> None:
         super().__init_subclass__()
+        for setting in (settings or {}).values():
+            name, convert = camel_case(setting.name), partial(_checked, setting)
+            setattr(cls, name, Param(Params._dummy(), name, setting.help, convert))
         for name in dir(cls):
             if isinstance(getattr(cls, name, None), Param):
                 _add_accessors(cls, name)
@@ -72,6 +55,12 @@ class Stage(Params):
         return {name: value for name, value in values.items() if value is not None}
 
 
+def _checked(setting: Setting, value: Any) -> Any:
+    """Lists and dicts stay as they were given, which is how Spark will save and load them."""
+    converted = setting.check(value)
+    return value if isinstance(converted, tuple) else converted
+
+
 def _add_accessors(stage: type[Stage], name: str) -> None:
     def get_value(self: Stage) -> Any:
         return self.getOrDefault(name) if self.isDefined(name) else None
@@ -84,12 +73,6 @@ def _add_accessors(stage: type[Stage], name: str) -> None:
     setattr(stage, f"set{suffix}", set_value)
 
 
-class HasControls(Stage):
-    """A Param for each of extraction's controls."""
-
-    def _controls(self) -> Controls:
-        return make_controls(self._given(CONTROLS))
-
-
-for _name in map(camel_case, CONTROLS):
-    setattr(HasControls, _name, param(_name, "a control of extraction: see docs/python.md"))
+class HasExtractOptions(Stage, settings=ExtractOptions.offered()):
+    def _options(self) -> ExtractOptions:
+        return ExtractOptions(**self._given(ExtractOptions.model_fields))

@@ -15,7 +15,7 @@ from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import Evaluator
 from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
 from sparkfcm.evaluation.report import SIGNATURE
-from sparkfcm.extraction.controls import Controls
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import EntityModel, Model
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
@@ -34,7 +34,7 @@ def evaluate_frame(
     documents: DataFrame,
     model: Model,
     entities: EntityModel | None = None,
-    controls: Controls | None = None,
+    options: ExtractOptions | None = None,
     *,
     keep: int = 0,
     expected: int | None = None,
@@ -43,12 +43,12 @@ def evaluate_frame(
 
     `keep` is `Evaluator`'s.
     """
-    spark, controls = documents.sparkSession, controls or Controls()
-    evaluator = Evaluator(model, entities, controls)
+    spark, options = documents.sparkSession, options or ExtractOptions()
+    evaluator = Evaluator(model, entities, options)
     shipped = ship_model(spark, model), ship_model(spark, entities)
     labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*evaluator.columns)
     with explained(), metered(spark, "Evaluating", expected) as meter:
-        count = partial(_count, *shipped, controls, keep, meter)
+        count = partial(_count, *shipped, options, keep, meter)
         results = labelled.mapInArrow(count, "result string").collect()
 
     totals: dict[str, Counts] = defaultdict(Counter)
@@ -74,12 +74,12 @@ def evaluate_frame(
 def _count(
     model: Shipped[Model],
     entities: Shipped[EntityModel] | None,
-    controls: Controls,
+    options: ExtractOptions,
     keep: int,
     meter: Meter,
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    evaluator = Evaluator(model.open(), open_shipped(entities), controls, keep=keep)
+    evaluator = Evaluator(model.open(), open_shipped(entities), options, keep=keep)
     totals = evaluator.count(meter.counting(batches))
     entries = [(setting, *entry) for setting, counts in totals.items() for entry in counts.items()]
     result = json.dumps([entries, evaluator.type_counts, evaluator.mistakes])

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.controls import Controls
 from sparkfcm.extraction.extractor import Extractor, columns_needed
 from sparkfcm.extraction.guards import check_models
+from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.options import MAX_REJECTED
 from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.primitives.lists import runs_by
@@ -68,7 +68,7 @@ def extract_tables(
     output: str,
     relations: RelationModel | None,
     entities: EntityModel | None,
-    controls: Controls,
+    options: ExtractOptions,
     *,
     batches: Sequence[str] | None = None,
     force: bool = False,
@@ -81,11 +81,11 @@ def extract_tables(
 
     Narrow the work with `batches`: a batch that `documents` lacks counts as gone.
     """
-    check_models(relations, entities, controls)
+    check_models(relations, entities, options)
     with writing(documents.spark, output, TABLES) as writer:
         follow(writer.before, documents, adopt=adopt, remedy=_ADOPT)
-        run = _Run(writer, documents, relations, entities, controls, max_rejected)
-        states = batch_status(documents, writer.before, run.models, asdict(controls))
+        run = _Run(writer, documents, relations, entities, options, max_rejected)
+        states = batch_status(documents, writer.before, run.models, dict(options))
         # A batch that neither side has is misspelled, and `select` refuses it.
         documents.select([name for name in batches or () if name not in states])
 
@@ -134,7 +134,7 @@ class _Run:
     documents: Store
     relations: RelationModel | None
     entities: EntityModel | None
-    controls: Controls
+    options: ExtractOptions
     max_rejected: float
 
     @property
@@ -149,7 +149,7 @@ class _Run:
             settled = {*outcome.failed, *(record.batch for record in outcome.extracted)}
             return self.documents.select([name for name in batches if name not in settled])
 
-        setup = self.relations, self.entities, self.controls
+        setup = self.relations, self.entities, self.options
         outcome.failed |= batch_checks.precheck_batches(unsettled(), *setup)
         pending = unsettled()
         if not pending.batches:
@@ -165,7 +165,7 @@ class _Run:
                 staged,
                 name,
                 input_fingerprint=source.content_id,
-                settings=asdict(self.controls),
+                settings=dict(self.options),
                 models=self.models,
                 details={"ingested_at": source.created_at, **self._thresholds()},
             )
@@ -182,8 +182,8 @@ class _Run:
         """The lowest probability that is kept: in general, and for each relation."""
         if self.relations is None:
             return {}
-        overall = self.controls.threshold(self.relations)
-        own = dict(self.controls.label_probabilities)
+        overall = self.options.threshold(self.relations.calibration)
+        own = dict(self.options.label_probabilities)
         labels = self.relations.manifest.labels
         return {
             "threshold": overall,
@@ -195,10 +195,10 @@ class _Run:
 def worker_extractor(
     relations: Shipped[RelationModel] | None,
     entities: Shipped[EntityModel] | None,
-    controls: Controls,
+    options: ExtractOptions,
 ) -> Extractor:
     """A Python worker keeps its extractor from task to task."""
-    return Extractor(open_shipped(relations), open_shipped(entities), controls)
+    return Extractor(open_shipped(relations), open_shipped(entities), options)
 
 
 def _stage(
@@ -206,12 +206,12 @@ def _stage(
     documents: Store,
     relations: RelationModel | None,
     entities: EntityModel | None,
-    controls: Controls,
+    options: ExtractOptions,
 ) -> Staged:
-    codec = PandasCodec(["batch", *columns_needed(relations, entities, controls)])
+    codec = PandasCodec(["batch", *columns_needed(relations, entities, options)])
     shipped = ship_model(writer.spark, relations), ship_model(writer.spark, entities)
     with metered(writer.spark, "Extracting", documents.count("documents")) as meter:
-        produce = partial(_produce, codec, *shipped, controls, meter)
+        produce = partial(_produce, codec, *shipped, options, meter)
         return writer.stage(codec.pack(documents.read()), produce, pandas=True)
 
 
@@ -241,11 +241,11 @@ def _produce(
     codec: PandasCodec,
     relations: Shipped[RelationModel] | None,
     entities: Shipped[EntityModel] | None,
-    controls: Controls,
+    options: ExtractOptions,
     meter: Meter,
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[Rows | Tally]:
-    extractor = worker_extractor(relations, entities, controls)
+    extractor = worker_extractor(relations, entities, options)
     refused = set()
     for documents, batch in runs_by(meter.counting(codec.batches(frames)), "batch"):
         if batch in refused:

@@ -4,7 +4,7 @@ import logging
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 
 import pyarrow as pa
@@ -157,7 +157,7 @@ def _ingest(source: _Source, destination: Destination, options: IngestOptions) -
                 f"{across:,}",
                 f"{counts['relations']:,}",
             )
-        settings = asdict(options)
+        settings = dict(options)
         return writer.publish(staged, batch, input_fingerprint=fingerprint, settings=settings)
 
 

@@ -18,9 +18,9 @@ def by_document(rows):
 def test_params_are_checked_and_have_accessors():
     estimator = RelationExtractor(model="fcm").setEpochs(3)
     assert (estimator.getModel(), estimator.getEpochs(), estimator.getSeed()) == ("fcm", 3, None)
-    with pytest.raises(TypeError, match=r"'svm' is not one of hybrid"):
+    with pytest.raises(TypeError, match=r"'svm': Input should be 'hybrid'"):
         RelationExtractor(model="svm")
-    with pytest.raises(TypeError, match=r"dropout.*not from 0 to 0.95"):
+    with pytest.raises(TypeError, match=r"dropout.*less than or equal to 0.95"):
         EntityClassifier(dropout=2)
     with pytest.raises(UsageError, match=r"no Param 'maxIter'; it has .*epochs"):
         EntityClassifier(maxIter=2)

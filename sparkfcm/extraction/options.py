@@ -1,0 +1,47 @@
+"""What a user may change at extraction time. Cheap to import, for the sake of --help."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, model_validator
+
+from sparkfcm.errors import UsageError
+from sparkfcm.models.manifest import Calibration
+from sparkfcm.settings import Count, Probability, Settings, setting
+
+ANY_TYPE = "*"
+
+Rule = TypeVar("Rule")
+Rules = Annotated[
+    tuple[Rule, ...],
+    BeforeValidator(lambda given: given.items() if isinstance(given, Mapping) else given),
+    AfterValidator(lambda rules: tuple(sorted(set(rules)))),
+]
+"""Given in any order, or as a dict, and kept sorted, so that the same rules compare equal."""
+
+
+class ExtractOptions(Settings, frozen=True):
+    mentions_from_ner: bool = setting(False, "where no mentions are given, use the NER spans")
+    min_probability: Probability | None = setting(None, "default: the model's threshold")
+    label_probabilities: Rules[tuple[str, Probability]] = setting((), "a threshold by relation")
+    type_map: Rules[tuple[str, str]] = setting((), "new names for mention types; O drops a type")
+    allowed_types: Rules[tuple[str, str, str]] = setting(
+        (), "keep a relation only between these subject and object types, where * is any type"
+    )
+    max_token_distance: Count | None = setting(None, "the most tokens between the two mentions")
+    max_dependency_distance: Count | None = setting(None, "the most arcs between their heads")
+    all_pairs: bool = setting(False, "apply a model of listed pairs to all pairs")
+    any_parse: bool = setting(False, "accept a parse in another scheme than the model's")
+
+    @model_validator(mode="after")
+    def _refuse_contradictions(self) -> Self:
+        for rules in (self.label_probabilities, self.type_map):
+            last: dict[str, Any] = dict(rules)
+            for key, value in rules:
+                if value != last[key]:
+                    raise UsageError(f"{key!r} is given both {value!r} and {last[key]!r}; keep one")
+        return self
+
+    def threshold(self, calibration: Calibration) -> float:
+        """The lowest probability of a model's rows, but for those in `label_probabilities`."""
+        return calibration.threshold if self.min_probability is None else self.min_probability
