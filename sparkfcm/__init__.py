@@ -3,36 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# ruff: noqa: F401
 if TYPE_CHECKING:
+    from sparkfcm.api import evaluate, load, read, train
     from sparkfcm.errors import SparkfcmError
-    from sparkfcm.serving.predictor import Predictor, load
+    from sparkfcm.serving.predictor import Predictor
     from sparkfcm.spark.ml.documents import TextToDocuments, open_documents
     from sparkfcm.spark.ml.estimators import EntityClassifier, RelationExtractor
     from sparkfcm.spark.ml.function import register_function
     from sparkfcm.spark.ml.models import EntityClassifierModel, RelationExtractorModel
 
-__all__ = [
-    "EntityClassifier",
-    "EntityClassifierModel",
-    "Predictor",
-    "RelationExtractor",
-    "RelationExtractorModel",
-    "SparkfcmError",
-    "TextToDocuments",
-    "load",
-    "open_documents",
-    "register_function",
-]
-
 # Each is imported on first use, so that `--help` is instant and `load` brings in no pyspark.
 _HOMES = {
+    "api": ["evaluate", "load", "read", "train"],
     "errors": ["SparkfcmError"],
-    "serving.predictor": ["Predictor", "load"],
+    "serving.predictor": ["Predictor"],
     "spark.ml.documents": ["TextToDocuments", "open_documents"],
     "spark.ml.estimators": ["EntityClassifier", "RelationExtractor"],
     "spark.ml.function": ["register_function"],
     "spark.ml.models": ["EntityClassifierModel", "RelationExtractorModel"],
 }
+__all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,9 +14,11 @@ class DocumentError(SparkfcmError):
 
     def __init__(self, reason: str, doc_id: str | None = None, source: str | None = None) -> None:
         super().__init__(reason, doc_id, source)
-        self.reason = reason
-        self.doc_id = doc_id
-        self.source = source
+        self.doc_id, self.source = doc_id, source
+
+    @property
+    def reason(self) -> str:
+        return str(self.args[0])
 
     def __str__(self) -> str:
         document = None if self.doc_id is None else f"document {self.doc_id!r}"

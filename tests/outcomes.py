@@ -6,12 +6,15 @@ from builders import batch
 
 from sparkfcm.evaluation.evaluator import GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import summarize
-from sparkfcm.extraction.extractor import ExtractOptions, Extractor
+from sparkfcm.extraction.extractor import ExtractOptions, Extractor, Setup
 
 
 def extract(rows, relations=None, entities=None, **options):
     """Each output table's rows, as dicts."""
-    tables, extractor = defaultdict(list), Extractor(relations, entities, ExtractOptions(**options))
+    tables, extractor = (
+        defaultdict(list),
+        Extractor(Setup(relations, entities, ExtractOptions(**options))),
+    )
     for name, part in extractor.extract(batch(rows), Counter()):
         tables[name] += part.to_pylist()
     return tables

@@ -11,8 +11,7 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import CHILD, take_turns
 from benchmarks.speed.results import Result, Within
 from benchmarks.speed.tables import LARGE, do_nothing, extract, open_table, session, varied_table
-from sparkfcm.extraction.extractor import columns_needed
-from sparkfcm.extraction.options import ExtractOptions
+from sparkfcm.extraction.extractor import Setup
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
@@ -21,7 +20,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
         documents = open_table(spark, table)
         frames = (
             documents.read(),
-            documents.read().select(columns_needed(model, None, ExtractOptions())),
+            documents.read().select(Setup(model, None).columns),
         )
         job = partial(extract, documents, model, scratch / "tables")
         idle = [partial(do_nothing, frame) for frame in frames]

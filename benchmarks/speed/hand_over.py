@@ -14,10 +14,10 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import CHILD, take_turns
 from benchmarks.speed.results import Result, Within
 from benchmarks.speed.tables import BATCH, LARGE, open_table, session, varied_table
-from sparkfcm.extraction.extractor import columns_needed
+from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import Model
-from sparkfcm.spark.io.models import ship_model
+from sparkfcm.spark.io.models import Shipped
 from sparkfcm.spark.io.tables.layouts import TABLES
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.io.tables.stream import Rows
@@ -38,12 +38,12 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 
 def _stage(documents: Store, model: Model, output: Path, *, pandas: bool) -> Counter[str]:
-    options, shipped = ExtractOptions(), ship_model(documents.spark, model)
-    columns = columns_needed(model, None, options)
+    options, shipped = ExtractOptions(), Shipped.of(documents.spark, model, None)
+    columns = Setup(model, None).columns
     codec, frame = PandasCodec(columns), documents.read().select(columns)
 
     def produce(inputs: Iterable[Any]) -> Iterator[Rows]:
-        extractor = worker_extractor(shipped, None, options)
+        extractor = worker_extractor(shipped, options)
         for batch in codec.batches(inputs) if pandas else inputs:
             for table, rows in extractor.extract(batch, Counter(), partial=True):
                 yield Rows(table, BATCH, rows)

@@ -18,6 +18,7 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import CHILD, DRIVER, measure
 from benchmarks.speed.results import Figure, Result, Within
 from benchmarks.speed.tables import do_nothing, extract, open_table, session, stored
+from sparkfcm.evaluation.evaluator import Evaluator
 from sparkfcm.models.model import Model
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.stages.evaluate import evaluate_frame
@@ -59,7 +60,7 @@ def _on_spark(store: Store, folder: Path, scratch: Path) -> dict[str, Action]:
         "SQL function, packed": lambda: _discard(spark.sql(query("document", "packed"))),
         "SQL function, struct(*)": lambda: _discard(spark.sql(query("struct(*)", "whole"))),
         "featurize": partial(featurize_store, store, str(scratch / "pairs")),
-        "evaluate": partial(evaluate_frame, documents, model),
+        "evaluate": partial(evaluate_frame, documents, Evaluator(model)),
     }
 
 

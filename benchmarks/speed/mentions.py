@@ -19,7 +19,7 @@ from benchmarks.scaling_up import without
 from benchmarks.speed.bench import Bench, count_tokens
 from benchmarks.speed.measuring import measure
 from benchmarks.speed.results import Faster, Figure, Result
-from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import Model
 
@@ -42,7 +42,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 
 def _find(model: Model, batches: Sequence[pa.RecordBatch]) -> None:
-    extractor = Extractor(None, model)
+    extractor = Extractor(Setup(None, model))
     for batch in batches:
         deque(extractor.extract(batch, Counter()), maxlen=0)
 

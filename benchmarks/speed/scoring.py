@@ -16,7 +16,7 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import measure
 from benchmarks.speed.peers import authors, pytorch
 from benchmarks.speed.results import Faster, Figure, Result
-from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import Model
 
@@ -55,7 +55,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 
 def extract_all(model: Model, batches: Sequence[pa.RecordBatch]) -> Counter[str]:
-    extractor = Extractor(model, None, ExtractOptions(all_pairs=True))
+    extractor = Extractor(Setup(model, None, ExtractOptions(all_pairs=True)))
     counts: Counter[str] = Counter()
     for batch in batches:
         for table, rows in extractor.extract(batch, counts, partial=True):

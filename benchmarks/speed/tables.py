@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from benchmarks.scaling_up import copies_for, varied_copies, without
 from benchmarks.speed.bench import Bench
+from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import Model
 from sparkfcm.spark.io.tables.layouts import DOCS
@@ -70,9 +71,7 @@ def extract(documents: Store, model: Model, output: Path) -> int:
     outcome = extract_tables(
         documents,
         str(output),
-        model,
-        None,
-        ExtractOptions(all_pairs=True),
+        Setup(model, None, ExtractOptions(all_pairs=True)),
         force=True,
         max_rejected=0,
     )

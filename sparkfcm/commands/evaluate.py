@@ -34,8 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from sparkfcm.evaluation.evaluator import FOUND, GIVEN
-    from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
+    from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
     from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
     from sparkfcm.models.model import EntityModel, Model
     from sparkfcm.spark.io.models import open_model
@@ -48,42 +47,25 @@ def run(args: argparse.Namespace) -> None:
     if args.report is not None:
         check_report_output(store.spark, args.report)
     unlabelled = 0 if isinstance(model, EntityModel) else store.count("unlabelled")
-    counts, mistakes = evaluate_frame(
-        store.read(),
-        model,
-        entities,
-        options,
-        keep=MISTAKES_SHOWN if args.report else 0,
-        expected=store.count("documents") - unlabelled,
-    )
-    scores = {
-        name: summarize(counts[name], options.threshold(model.calibration))
-        for name in (GIVEN, FOUND)
-        if name in counts
-    }
-    if scores[GIVEN]["trained_on_share"] > LEAK_SHARE:
-        logger.warning(
-            "The model was trained on %.0f%% of these sentences, so the scores are too hopeful.",
-            100 * scores[GIVEN]["trained_on_share"],
-        )
+    evaluator = Evaluator(model, entities, options, keep=MISTAKES_SHOWN if args.report else 0)
+    counts = evaluate_frame(store.read(), evaluator, store.count("documents") - unlabelled)
+    scores = evaluator.summarize(counts, store.batches)
     if args.json:
-        about = {"model_id": model.id, "kind": model.kind, "batches": store.batches}
-        print(json.dumps({**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}))
+        print(json.dumps(scores))
     else:
-        for number, (setting, summary) in enumerate(scores.items()):
-            if number:
-                print()
-            print(f"With {setting}:")
-            _print_scores(summary)
+        _print_scores(f"With {GIVEN}:", scores)
+        if scores["end_to_end"]:
+            _print_scores(f"\nWith {FOUND}:", scores["end_to_end"])
     if args.report:
         # A page gets passed around, and a whole URI may hold a user's name or a key.
         name, data = (PurePath(where).name or where for where in (args.model, args.documents))
         data += f" (batch {', '.join(store.batches)})" if args.batch else ""
-        page = render_report(model, counts, mistakes, name=name, data=data)
+        page = render_report(model, counts, evaluator.mistakes, name=name, data=data)
         logger.info("Wrote %s", publish_report(store.spark, page, args.report))
 
 
-def _print_scores(summary: dict[str, Any]) -> None:
+def _print_scores(title: str, summary: dict[str, Any]) -> None:
+    print(title)
     domains = {f"domain {name}": score for name, score in summary["domains"].items()}
     totals = {"micro average": summary["micro"], "macro average": summary["macro"]}
     rows = [

@@ -38,18 +38,18 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("give --relations MODEL, --entities MODEL or both")
     options = extract_options(args)
     from sparkfcm.commands.console.outcome import report
+    from sparkfcm.extraction.extractor import Setup
     from sparkfcm.models.model import EntityModel, RelationModel
     from sparkfcm.spark.io.tables.layouts import DOCS
     from sparkfcm.spark.io.tables.store import Store
     from sparkfcm.spark.session import get_session
     from sparkfcm.spark.stages.extract import extract_tables
 
+    relations = optional_model(args.relations, RelationModel)
     outcome = extract_tables(
         Store.open(get_session(), args.documents, DOCS),
         args.output,
-        optional_model(args.relations, RelationModel),
-        optional_model(args.entities, EntityModel),
-        options,
+        Setup(relations, optional_model(args.entities, EntityModel), options),
         batches=args.batch,
         force=args.force,
         refresh=args.refresh,

@@ -1,9 +1,11 @@
 """Runs a model on labelled documents and counts how it did, in each setting that applies."""
 
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +13,13 @@ import pyarrow as pa
 from sparkfcm.annotation import migration
 from sparkfcm.documents.corpus import Corpus
 from sparkfcm.documents.validation import accept
-from sparkfcm.errors import UsageError
+from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.evaluation.comparison import compare_entities, compare_relations
 from sparkfcm.evaluation.counts import NOTE, Counts
+from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
 from sparkfcm.evaluation.mistakes import Comparison, Mistake, find_mistakes, most_confident
 from sparkfcm.extraction import guards
-from sparkfcm.extraction.extractor import Extractor, crowded_documents
+from sparkfcm.extraction.extractor import Extractor, Setup, crowded_documents
 from sparkfcm.extraction.mentions import rename_types
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relations import RelationPredictor
@@ -25,6 +28,8 @@ from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import EntityModel, Model, by_kind
 from sparkfcm.models.recipe import label_column
+
+logger = logging.getLogger(__name__)
 
 GIVEN, FOUND = "given mentions", "found mentions"
 """The settings: with the gold mentions, and with them hidden."""
@@ -43,7 +48,7 @@ class Evaluator:
 
     `model` is of either kind. With a relation model, `entities` adds the end-to-end setting.
     As it counts, it keeps in `mistakes`, by setting, the `keep` most confident wrong outputs and as
-    many misses. The `type_counts` of several evaluators add, for `check_types`.
+    many misses. The `type_counts` of several evaluators add, for `summarize`.
     """
 
     columns = (*migration.COLUMNS, "domain")
@@ -57,14 +62,15 @@ class Evaluator:
         *,
         keep: int = 0,
     ) -> None:
-        self.model, self._options, self._keep = model, options or ExtractOptions(), keep
+        self.model, self.entities = model, entities
+        self.options, self.keep = options or ExtractOptions(), keep
         self.label_column = label_column(model.kind)
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         self.type_counts: Counter[str] = Counter()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
-        options = self._options.replace(all_pairs=True)
+        options = self.options.replace(all_pairs=True)
         relations, entities = by_kind(model, entities)
-        self._extractor = Extractor(relations, entities, options)
+        self._extractor = Extractor(Setup(relations, entities, options))
         self._known_types = relations.known_types if relations else frozenset(model.classes.labels)
         relation_options = options.replace(type_map=(), all_pairs=False, any_parse=False)
         if not relations and relation_options != ExtractOptions():
@@ -84,15 +90,28 @@ class Evaluator:
             corpus = accept(labelled, self._extractor.layers)
             for setting, counts, comparison in self._compare(corpus):
                 totals[setting].update(counts + self._count_familiar(corpus))
-                if self._keep:
-                    new = find_mistakes(corpus, comparison, self.model.classes, self._keep)
+                if self.keep:
+                    new = find_mistakes(corpus, comparison, self.model.classes, self.keep)
                     known = [*self.mistakes[setting], *new]
-                    self.mistakes[setting] = most_confident(known, self._keep)
+                    self.mistakes[setting] = most_confident(known, self.keep)
         return totals
 
-    def check_types(self) -> None:
-        """Raise if too many of the given mentions had a type that the model never saw."""
+    def summarize(
+        self, counts: Mapping[str, Counts], batches: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """All that `evaluate --json` prints. Raise if the counts cannot be trusted."""
+        if not counts:
+            raise SparkfcmError(
+                f"there is nothing to evaluate on: no document has `{self.label_column}`"
+            )
         guards.check_types(self.type_counts, self._known_types)
+        threshold = self.options.threshold(self.model.calibration)
+        scores = {setting: summarize(own, threshold) for setting, own in counts.items()}
+        if (share := scores[GIVEN]["trained_on_share"]) > LEAK_SHARE:
+            leak = f"The model was trained on {share:.0%} of these sentences"
+            logger.warning("%s, so the scores are too hopeful.", leak)
+        about = {"model_id": self.model.id, "kind": self.model.kind, "batches": list(batches)}
+        return {**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}
 
     def _compare(self, corpus: Corpus) -> Iterator[Setting]:
         if self._extractor.predictor:
@@ -103,7 +122,7 @@ class Evaluator:
     def _compare_relations(self, corpus: Corpus, predictor: RelationPredictor) -> Iterator[Setting]:
         extractor, given = self._extractor, corpus.batch.drop_columns("relations")
         unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
-        guards.check_pairs(unlisted, extractor.relation_model, self._options, finding=False)
+        guards.check_pairs(unlisted, extractor.relation_model, self.options, finding=False)
         predictions = extractor.predict(given, self.type_counts, partial=True)
         yield GIVEN, *compare_relations(corpus, predictions, predictor)
         if extractor.finds_mentions:
@@ -114,7 +133,7 @@ class Evaluator:
 
     def _compare_entities(self, corpus: Corpus, detector: Tagger) -> Iterator[Setting]:
         model, given = detector.model, corpus.given_mentions
-        rename = partial(rename_types, options=self._options)
+        rename = partial(rename_types, options=self.options)
         self.type_counts.update(guards.count_types(rename(given.types), self._known_types))
         if model.recipe.unseen:
             given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])

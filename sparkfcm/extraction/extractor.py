@@ -39,22 +39,41 @@ class Predictions(NamedTuple):
     relations: Iterator[PairPredictions]  # scored as it is read, a bounded block at a time
 
 
+class Setup(NamedTuple):
+    """All that decides the rows of some documents."""
+
+    relations: RelationModel | None
+    entities: EntityModel | None
+    options: ExtractOptions = ExtractOptions()
+
+    @property
+    def finds_mentions(self) -> bool:
+        return self.entities is not None or self.options.mentions_from_ner
+
+    @property
+    def layers(self) -> frozenset[str]:
+        layers = frozenset({"ner", "heads", "pos"} if self.options.mentions_from_ner else ())
+        if self.options.max_dependency_distance is not None:
+            layers |= {"heads"}
+        return layers.union(*(m.recipe.layers for m in (self.relations, self.entities) if m))
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the documents table that `Extractor.extract` reads."""
+        own = columns_for(self.layers, offsets=self.finds_mentions)
+        return [*own, "source", "metadata", "parse_scheme"]
+
+
 class Extractor:
     """Make one per thread, and keep it: making one indexes the models."""
 
-    def __init__(
-        self,
-        relations: RelationModel | None,
-        entities: EntityModel | None,
-        options: ExtractOptions | None = None,
-    ) -> None:
-        self.options = options or ExtractOptions()
-        guards.check_models(relations, entities, self.options)
+    def __init__(self, setup: Setup) -> None:
+        guards.check_models(*setup)
+        relations, entities, self.options = setup
         self.relation_model, self.entity_model = relations, entities
-        self.layers = layers_needed(relations, entities, self.options)
+        self.layers, self.finds_mentions = setup.layers, setup.finds_mentions
         self.known_types = guards.known_types(relations)
         self.detector = Tagger(entities) if entities else None
-        self.finds_mentions = entities is not None or self.options.mentions_from_ner
         self.predictor: RelationPredictor | None = None
         self._scorers = [self.detector.scorer] if self.detector else []
         if relations:
@@ -126,21 +145,3 @@ def crowded_documents(corpus: Corpus, mentions: Mentions) -> np.ndarray:
     """Mark the documents that have a sentence with too many of these mentions."""
     crowded = np.flatnonzero(np.bincount(mentions.sentence) > MAX_MENTIONS_PER_SENTENCE)
     return np.bincount(corpus.sentences.document[crowded], minlength=len(corpus)) > 0
-
-
-def layers_needed(
-    relations: RelationModel | None, entities: EntityModel | None, options: ExtractOptions
-) -> frozenset[str]:
-    layers = frozenset({"ner", "heads", "pos"} if options.mentions_from_ner else ())
-    if options.max_dependency_distance is not None:
-        layers |= {"heads"}
-    return layers.union(*(model.recipe.layers for model in (relations, entities) if model))
-
-
-def columns_needed(
-    relations: RelationModel | None, entities: EntityModel | None, options: ExtractOptions
-) -> list[str]:
-    """The columns of the documents table that `Extractor.extract` reads."""
-    makes_mentions = entities is not None or options.mentions_from_ner
-    layers = layers_needed(relations, entities, options)
-    return [*columns_for(layers, offsets=makes_mentions), "source", "metadata", "parse_scheme"]

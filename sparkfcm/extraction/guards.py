@@ -48,7 +48,7 @@ def check_models(
         raise SparkfcmError(
             f"The entity model's classes ({_listed(entities.classes.labels)}) are not the types "
             f"that the relation model knows ({_listed(known)}). Train both on the same types, "
-            "or rename the classes with `extract --type-map OLD=NEW`."
+            "or rename the classes with --type-map OLD=NEW."
         )
 
 

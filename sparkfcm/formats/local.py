@@ -15,7 +15,7 @@ from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.conversion import convert, describe_skipped
 from sparkfcm.formats.files import common_root
-from sparkfcm.formats.listing import File
+from sparkfcm.formats.listing import File, expand_glob, list_files, readable
 from sparkfcm.formats.options import IngestOptions, table_kind
 from sparkfcm.formats.parts import Part, read_parts
 from sparkfcm.formats.records import Item, Record
@@ -28,9 +28,11 @@ _DEFAULTS = IngestOptions()
 
 
 def read_files(paths: Iterable[str | os.PathLike[str]], options: IngestOptions) -> pa.Table:
-    """The documents table of local files, plain or compressed. For a standoff format, give both."""
-    files = [_file(path) for path in paths]
-    root = common_root(os.path.dirname(file.name) for file in files)
+    """The documents table of local files, plain or compressed, or of folders or globs of them."""
+    given = [Path(path).absolute() for path in paths]
+    files = sorted({file for path in given for file in _files(path)})
+    folders = (next(up for up in (path, *path.parents) if up.is_dir()) for path in given)
+    root = common_root(readable(bytes(folder)) for folder in folders)
     if options.format == "table":
         options = options.for_table(table_kind(file.name for file in files))
     parts = (Part(file) for group in in_reading_order(files, options) for file in group)
@@ -49,11 +51,10 @@ def read_documents(
     return _table(records, options.for_objects())
 
 
-def _file(path: str | os.PathLike[str]) -> File:
-    try:
-        return File.at(os.fsencode(Path(path).absolute()))
-    except OSError as error:
-        raise SparkfcmError(f"cannot read {path}: {error}") from error
+def _files(path: Path) -> list[File]:
+    if not (matches := [str(path)] if path.exists() else expand_glob(str(path))):
+        raise SparkfcmError(f"cannot read {path}: it does not exist, and matches no file")
+    return list_files(matches, named=path.exists()).files
 
 
 def _table(records: Iterable[Item], options: IngestOptions) -> pa.Table:

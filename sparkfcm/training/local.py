@@ -7,7 +7,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from sparkfcm.annotation.migration import upgrade
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import label_column
 from sparkfcm.training.distributed.collective import Alone, Arrays, Rank
@@ -44,7 +43,6 @@ def train_locally(
     onlooker: Onlooker | None = None,
 ) -> Model:
     """Give the model that one Spark worker would, and save it in the new folder `folder`."""
-    documents, dev = _upgraded(documents), None if dev is None else _upgraded(dev)
     stats = corpus_stats(documents, request.recipe.kind)
     task = request.plan(stats, has_dev=dev is not None)
     with tempfile.TemporaryDirectory() as scratch:
@@ -65,10 +63,6 @@ def task_batches(task: Task, documents: pa.Table, dev: pa.Table | None) -> Itera
 
 def corpus_stats(documents: pa.Table, kind: str) -> CorpusStats:
     return table_stats(_labelled(documents, kind))
-
-
-def _upgraded(documents: pa.Table) -> pa.Table:
-    return pa.Table.from_batches(map(upgrade, documents.to_batches()), documents.schema)
 
 
 def _labelled(documents: pa.Table, kind: str) -> pa.Table:

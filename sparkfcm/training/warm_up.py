@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.formats.local import read_documents
 from sparkfcm.models.kernels.adagrad import WeightTable
 from sparkfcm.models.model import EntityModel, RelationModel
@@ -41,7 +41,7 @@ def warm_up() -> None:
         entities = EntityModel.load(Path(folder, ENTITIES))
         raw = read_documents([str(_DOCUMENT["text"])])
         for batch in pa.concat_tables([documents, raw]).to_batches():
-            list(Extractor(relations, entities).extract(batch, Counter()))
+            list(Extractor(Setup(relations, entities)).extract(batch, Counter()))
         weights = np.zeros((1, 1), np.float32)
         table = WeightTable(weights, weights, np.ones(1, np.uint8), 0.0, 0.0)
         Exchange([table], _TwoOfAKind(), Path(folder)).merge()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sparkfcm.documents import schema
 from sparkfcm.documents.validation import accept, sift
 from sparkfcm.errors import DocumentError
-from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.extraction.options import ExtractOptions
 
 SOUND = document("Ada joined Acme\nShe left", [(0, 1, "PERSON"), (2, 3, "ORG")], [])
@@ -91,7 +91,9 @@ def test_random_damage_never_crashes_extraction(toy_relation_model, toy_entity_m
         row[name] = damaged(data.draw, row[name])
     counts = Counter()
     # The random dependency labels are not those that the toy models know.
-    extractor = Extractor(toy_relation_model, toy_entity_model, ExtractOptions(any_parse=True))
+    extractor = Extractor(
+        Setup(toy_relation_model, toy_entity_model, ExtractOptions(any_parse=True))
+    )
     output = list(extractor.extract(batch(rows), counts))
     rejected = [d for name, part in output if name == "rejected" for d in part["doc_id"]]
     assert len(rejected) == len(rows) - counts["documents"] <= 1

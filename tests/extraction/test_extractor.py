@@ -8,11 +8,11 @@ from outcomes import extract, triples
 
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.extractor import ExtractOptions, Extractor
+from sparkfcm.extraction.extractor import ExtractOptions, Extractor, Setup
 from sparkfcm.features.lists import find_lists
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.paths import find_paths
-from sparkfcm.serving.tables import rows_of
+from sparkfcm.serving.calls import rows_of
 
 RAW = document("Acme hired Ada last week .", ner=["B-ORG", "O", "B-PERSON", *"OOO"])
 
@@ -89,7 +89,7 @@ def test_rows_do_not_depend_on_the_rest_of_the_batch(toy_relation_model, toy_ent
 def test_found_mentions_obey_the_limit_on_a_sentence(toy_relation_model):
     count = MAX_MENTIONS_PER_SENTENCE + 1
     row = document(" ".join(["Acme"] * count), doc_id="list", ner=["B-ORG"] * count)
-    extractor = Extractor(toy_relation_model, None, ExtractOptions(mentions_from_ner=True))
+    extractor = Extractor(Setup(toy_relation_model, None, ExtractOptions(mentions_from_ner=True)))
     names = (name for name, _ in extractor.extract(batch([row]), Counter()))
     assert next(name for name in names if name != "entities") == "rejected"
 
@@ -102,7 +102,9 @@ def test_a_model_that_takes_types_from_an_entity_model_needs_one(toy_entity_mode
 
 
 def test_predictions_hold_the_whole_distribution(toy_relation_model):
-    predictions = Extractor(toy_relation_model, None).predict(batch(toy_documents(6)), Counter())
+    predictions = Extractor(Setup(toy_relation_model, None)).predict(
+        batch(toy_documents(6)), Counter()
+    )
     [block] = predictions.relations
     chances, guesses = block.scores.distribution(np.arange(6)), block.scores.guesses
     assert chances.sum(axis=1) == pytest.approx(1)
@@ -117,7 +119,7 @@ def test_another_pairing_may_cross_sentences(toy_relation_model):
         paths = find_paths(corpus.tokens, one.head, one.head)
         yield Pairs(one, other, first, second, paths, find_lists(corpus.tokens, mentions.spans))
 
-    extractor = Extractor(toy_relation_model, None, ExtractOptions(min_probability=0))
+    extractor = Extractor(Setup(toy_relation_model, None, ExtractOptions(min_probability=0)))
     extractor.predictor.pairing = across
     documents = batch([document("Ada left .\nShe joined Acme", [(0, 1, "PERSON"), (5, 6, "ORG")])])
     [row] = dict(extractor.extract(documents, Counter()))["relations"].to_pylist()
@@ -125,6 +127,6 @@ def test_another_pairing_may_cross_sentences(toy_relation_model):
 
 
 def test_entities_are_made_without_scoring_a_pair(toy_relation_model, toy_entity_model):
-    extractor = Extractor(toy_relation_model, toy_entity_model)
+    extractor = Extractor(Setup(toy_relation_model, toy_entity_model))
     extractor.predictor.scorer = None
     assert sum(map(len, rows_of("entities", extractor, batch([RAW]), Counter()))) == 2

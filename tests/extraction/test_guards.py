@@ -4,7 +4,7 @@ import pytest
 from builders import batch, document, toy_documents
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.extractor import ExtractOptions, Extractor
+from sparkfcm.extraction.extractor import ExtractOptions, Extractor, Setup
 from sparkfcm.models.model import Model
 
 THREE = document("Ada joined Acme in Oslo", [(0, 1, "PERSON"), (2, 3, "ORG"), (4, 5, "PLACE")])
@@ -18,7 +18,9 @@ def altered(model, **facts):
 def run(model, rows, entities=None, **options):
     """The relations' labels, and the counts."""
     counts = Counter()
-    parts = list(Extractor(model, entities, ExtractOptions(**options)).extract(batch(rows), counts))
+    parts = list(
+        Extractor(Setup(model, entities, ExtractOptions(**options))).extract(batch(rows), counts)
+    )
     return [r["relation"] for t, p in parts if t == "relations" for r in p.to_pylist()], counts
 
 
@@ -41,10 +43,10 @@ def test_other_annotation_is_refused(toy_relation_model, fields, message):
 def test_the_entity_model_must_fit(toy_relation_model, toy_entity_model):
     other = altered(toy_relation_model, mention_types={"Peop": 1})
     with pytest.raises(SparkfcmError, match=r"classes \(ORG, PERSON, PLACE\).*\(Peop\)"):
-        Extractor(other, toy_entity_model)
+        Extractor(Setup(other, toy_entity_model))
     recipe = toy_relation_model.recipe.replace(types="entities")
     with pytest.raises(SparkfcmError, match="--entities MODEL"):
-        Extractor(altered(toy_relation_model, recipe=recipe), None)
+        Extractor(Setup(altered(toy_relation_model, recipe=recipe), None))
 
 
 def test_a_model_of_listed_pairs_takes_all_pairs_on_request(toy_relation_model):

@@ -2,7 +2,7 @@ from collections import Counter
 
 from drafts import PARSED
 
-from sparkfcm.extraction.extractor import Extractor
+from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.local import read_documents
 
@@ -12,7 +12,7 @@ def test_a_given_mention_keeps_its_characters_in_its_heads_sentence(toy_relation
     mentions = [{"start": start, "end": end, "type": "PERSON"} for start, end in spans]
     documents = read_documents([PARSED | {"mentions": mentions, "relations": None}])
     extractor = Extractor(
-        toy_relation_model, None, ExtractOptions(min_probability=0, any_parse=True)
+        Setup(toy_relation_model, None, ExtractOptions(min_probability=0, any_parse=True))
     )
     parts = extractor.extract(documents.to_batches()[0], Counter())
     rows = [row for table, part in parts if table == "relations" for row in part.to_pylist()]

@@ -1,49 +1,25 @@
 """Keeps a second writer out of a folder. A dead writer's hold ends by itself."""
 
-import fcntl
-import os
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
 
 from py4j.protocol import Py4JJavaError
 
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.primitives.local_files import Recheck, os_lock
 from sparkfcm.spark.io.storage import Location
 
 LEASE_SECONDS = 120.0
-
-Recheck = Callable[[], None]
 
 
 def exclusive(output: Location, bookkeeping: Location) -> AbstractContextManager[Recheck]:
     """Hold `output`. The context's value raises if the hold has been lost since."""
     bookkeeping.make_folder()
     if bookkeeping.local:
-        return _os_lock(output, bookkeeping.local / "lock")
+        return os_lock(output, bookkeeping.local)
     return _lease(output, bookkeeping / "leases")
-
-
-@contextmanager
-def _os_lock(output: Location, path: Path) -> Iterator[Recheck]:
-    try:
-        file = path.open("a")
-    except OSError as error:
-        raise SparkfcmError(f"Cannot write to {output}: {error.strerror}.") from None
-
-    def recheck() -> None:
-        if not path.exists() or not os.path.samestat(path.stat(), os.fstat(file.fileno())):
-            raise SparkfcmError(f"{output} was removed while this run wrote to it. Run it again.")
-
-    with file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SparkfcmError(f"Another run is writing to {output}. Let it end first.") from None
-        recheck()
-        yield recheck
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 
 from sparkfcm.annotation import migration
 from sparkfcm.documents.corpus import LAYERS, columns_for
-from sparkfcm.serving.arguments import require_columns
+from sparkfcm.serving.calls import require_columns
 from sparkfcm.settings import ENTITIES, ON_SPARK, RELATIONS, TrainingOptions
 from sparkfcm.spark.io.tables.store import upgrade_frame
 from sparkfcm.spark.ml.models import (
@@ -22,7 +22,7 @@ from sparkfcm.spark.ml.models import (
     TrainedModel,
     input_of,
 )
-from sparkfcm.spark.ml.params import HasExtractOptions, column_param
+from sparkfcm.spark.ml.params import HasExtractOptions, column_param, flags_as_params
 from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.plan import Request
 
@@ -34,6 +34,7 @@ class _Trainer(
 
     devCol = column_param("devCol", "a boolean column, true for the documents to stop early on")
 
+    @flags_as_params()
     def _fit(self, dataset: DataFrame) -> TrainedModel:
         documents, entities = input_of(dataset)
         require_columns(documents.columns, columns_for(LAYERS, offsets=True))

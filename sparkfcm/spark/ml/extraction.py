@@ -9,15 +9,14 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from sparkfcm.extraction.extractor import columns_needed
+from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.guards import check_models
 from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.primitives.lists import runs_by
-from sparkfcm.serving.arguments import require_columns
-from sparkfcm.serving.tables import SCHEMAS, rows_of
+from sparkfcm.serving.calls import SCHEMAS, require_columns, rows_of
 from sparkfcm.settings import ENTITIES, RELATIONS
-from sparkfcm.spark.io.models import Shipped, ship_model
+from sparkfcm.spark.io.models import Shipped
+from sparkfcm.spark.ml.params import flags_as_params
 from sparkfcm.spark.pandas_codec import PandasCodec, map_in_pandas
 from sparkfcm.spark.stages.extract import worker_extractor
 
@@ -28,31 +27,20 @@ _BATCH = pa.field("batch", pa.string())
 class Extraction:
     """Gives relations if it has a relation model, else entities. It travels in closures."""
 
-    relations: Shipped[RelationModel] | None
-    entities: Shipped[EntityModel] | None
+    models: Shipped
     options: ExtractOptions
     columns: list[str]
+    table: str
 
     @classmethod
-    def ship(
-        cls,
-        spark: SparkSession,
-        relations: RelationModel | None,
-        entities: EntityModel | None,
-        options: ExtractOptions,
-    ) -> Self:
-        check_models(relations, entities, options)
-        columns = columns_needed(relations, entities, options)
-        return cls(ship_model(spark, relations), ship_model(spark, entities), options, columns)
-
-    @property
-    def table(self) -> str:
-        return RELATIONS if self.relations else ENTITIES
+    def ship(cls, spark: SparkSession, setup: Setup) -> Self:
+        check_models(*setup)
+        models = Shipped.of(spark, setup.relations, setup.entities)
+        return cls(models, setup.options, setup.columns, RELATIONS if setup.relations else ENTITIES)
 
     def rows(self, documents: pa.RecordBatch, counts: Counter[str]) -> Iterator[pa.RecordBatch]:
         """On an executor."""
-        extractor = worker_extractor(self.relations, self.entities, self.options)
-        return rows_of(self.table, extractor, documents, counts)
+        return rows_of(self.table, worker_extractor(self.models, self.options), documents, counts)
 
     def frame(self, documents: DataFrame) -> DataFrame:
         """The table, with `batch` first if the documents have one."""
@@ -63,8 +51,9 @@ class Extraction:
 
         def extract(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
             rows, counts = self._rows_by_batch if batched else self.rows, Counter[str]()
-            for batch in codec.batches(frames):
-                yield from rows(batch, counts)
+            with flags_as_params():
+                for batch in codec.batches(frames):
+                    yield from rows(batch, counts)
 
         return map_in_pandas(codec.pack(documents), extract, schema)
 

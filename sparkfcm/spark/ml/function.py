@@ -15,15 +15,16 @@ from pyspark.sql.types import ArrayType
 
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import UsageError
+from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import EntityModel, Model, by_kind
-from sparkfcm.serving.arguments import require_columns
-from sparkfcm.serving.tables import SCHEMAS
+from sparkfcm.serving.calls import SCHEMAS, flags_as_keywords, require_columns
 from sparkfcm.spark.io.models import open_model
 from sparkfcm.spark.ml.extraction import Extraction
 from sparkfcm.spark.pandas_codec import PandasCodec
 
 
+@flags_as_keywords()
 def register_function(
     spark: SparkSession,
     model: str | os.PathLike[str],
@@ -39,11 +40,12 @@ def register_function(
     """
     detector = open_model(spark, entities, EntityModel) if entities else None
     models = by_kind(open_model(spark, model, Model), detector)
-    extraction = Extraction.ship(spark, *models, ExtractOptions.of(**options))
+    extraction = Extraction.ship(spark, Setup(*models, ExtractOptions.of(**options)))
     codec = PandasCodec(extraction.columns)
     # Ends the packed argument, which another function would read amiss.
     seal = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"
 
+    @flags_as_keywords()
     def extract(documents: pd.DataFrame) -> pd.Series:
         if not isinstance(documents, pd.DataFrame):
             raise UsageError("the function takes a whole document, as in struct(*)")

@@ -17,11 +17,12 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkfcm.extraction.extractor import Setup
 from sparkfcm.models.model import EntityModel, M, Model, RelationModel
 from sparkfcm.spark.io.models import open_model, publish_model
 from sparkfcm.spark.io.storage import hadoop_package, hadoop_settings
 from sparkfcm.spark.ml.extraction import Extraction
-from sparkfcm.spark.ml.params import HasExtractOptions
+from sparkfcm.spark.ml.params import HasExtractOptions, flags_as_params
 
 
 class Input(NamedTuple):
@@ -82,11 +83,12 @@ class TrainedModel(HasExtractOptions, ml.Model, DefaultParamsReadable[Any], MLWr
     def read(cls) -> "_Reader":
         return _Reader(cls)
 
+    @flags_as_params()
     def _extract(
         self, documents: DataFrame, relations: RelationModel | None, entities: EntityModel | None
     ) -> DataFrame:
-        spark = documents.sparkSession
-        return Extraction.ship(spark, relations, entities, self._options()).frame(documents)
+        setup = Setup(relations, entities, self._options())
+        return Extraction.ship(documents.sparkSession, setup).frame(documents)
 
 
 class EntityClassifierModel(TrainedModel):

@@ -1,5 +1,6 @@
 """What all stages' Params share: keyword arguments, accessors, and checked values."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, Self
@@ -8,6 +9,7 @@ from pyspark.ml.param import Param, Params, TypeConverters
 
 from sparkfcm.errors import UsageError
 from sparkfcm.extraction.options import ExtractOptions
+from sparkfcm.serving.calls import flags_as_keywords
 from sparkfcm.settings import Setting
 
 
@@ -16,8 +18,11 @@ def column_param(name: str, doc: str) -> Param[str]:
 
 
 def camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(map(str.title, others))
+    return re.sub("_(.)", lambda after: after[1].upper(), name)
+
+
+_STAND_INS = {"dev": "devCol", "entities": "EntityClassifier"}
+flags_as_params = partial(flags_as_keywords, lambda name: _STAND_INS.get(name, camel_case(name)))
 
 
 class Stage(Params):

@@ -8,9 +8,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.guards import check_types, known_types, tally_types
-from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.models.model import EntityModel, RelationModel
+from sparkfcm.models.model import RelationModel
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store
 
@@ -21,18 +21,13 @@ MENTIONS_WORTH_A_JOB = 5_000_000
 """Below this many, extracting takes little longer than a job that counts their types first."""
 
 
-def precheck_batches(
-    documents: Store,
-    relations: RelationModel | None,
-    entities: EntityModel | None,
-    options: ExtractOptions,
-) -> dict[str, str]:
+def precheck_batches(documents: Store, setup: Setup) -> dict[str, str]:
     """Judge a large input by its column of types, where all of its mentions are given."""
-    known, finding = known_types(relations), entities or options.mentions_from_ner
-    if not known or finding or documents.count("mentions") < MENTIONS_WORTH_A_JOB:
+    known = known_types(setup.relations)
+    if not known or setup.finds_mentions or documents.count("mentions") < MENTIONS_WORTH_A_JOB:
         return {}
     types = documents.read().select("batch", F.explode("mentions.type").alias("type"))
-    renamed = dict(options.type_map)
+    renamed = dict(setup.options.type_map)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for batch, name, number in types.groupBy("batch", "type").count().collect():
         counts[batch].update(tally_types({renamed.get(name, name): number}, known))

@@ -4,7 +4,6 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -16,43 +15,25 @@ from sparkfcm.evaluation.evaluator import Evaluator
 from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
 from sparkfcm.evaluation.report import SIGNATURE
 from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.models.model import EntityModel, Model
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
+from sparkfcm.spark.io.models import Shipped
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.meter import Meter, metered
 
 
-class Evaluation(NamedTuple):
-    """Both are by setting."""
-
-    counts: dict[str, Counts]
-    mistakes: dict[str, list[Mistake]]
-
-
 def evaluate_frame(
-    documents: DataFrame,
-    model: Model,
-    entities: EntityModel | None = None,
-    options: ExtractOptions | None = None,
-    *,
-    keep: int = 0,
-    expected: int | None = None,
-) -> Evaluation:
-    """Count a model's outcomes on the labelled documents, of which about `expected` are there.
-
-    `keep` is `Evaluator`'s.
-    """
-    spark, options = documents.sparkSession, options or ExtractOptions()
-    evaluator = Evaluator(model, entities, options)
-    shipped = ship_model(spark, model), ship_model(spark, entities)
+    documents: DataFrame, evaluator: Evaluator, expected: int | None = None
+) -> dict[str, Counts]:
+    """Do `evaluator.count` on the executors. About `expected` documents are labelled."""
+    spark = documents.sparkSession
+    models = Shipped.of(spark, evaluator.model, evaluator.entities)
     labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*evaluator.columns)
     with explained(), metered(spark, "Evaluating", expected) as meter:
-        count = partial(_count, *shipped, options, keep, meter)
+        count = partial(_count, models, evaluator.options, evaluator.keep, meter)
         results = labelled.mapInArrow(count, "result string").collect()
 
     totals: dict[str, Counts] = defaultdict(Counter)
-    worst: dict[str, list[Mistake]] = defaultdict(list)
+    worst = evaluator.mistakes
     for (packed,) in results:
         entries, types, mistakes = json.loads(packed)
         evaluator.type_counts.update(types)
@@ -62,24 +43,19 @@ def evaluate_frame(
             new = [
                 Mistake._make([*facts, list(map(Word._make, words))]) for *facts, words in listed
             ]
-            worst[setting] = most_confident(worst[setting] + new, keep)
-    if not totals:
-        raise SparkfcmError(
-            f"there is nothing to evaluate on: no document has `{evaluator.label_column}`"
-        )
-    evaluator.check_types()
-    return Evaluation(totals, worst)
+            worst[setting] = most_confident(worst[setting] + new, evaluator.keep)
+    return totals
 
 
 def _count(
-    model: Shipped[Model],
-    entities: Shipped[EntityModel] | None,
+    models: Shipped,
     options: ExtractOptions,
     keep: int,
     meter: Meter,
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    evaluator = Evaluator(model.open(), open_shipped(entities), options, keep=keep)
+    model, entities = models.open()
+    evaluator = Evaluator(model, entities, options, keep=keep)
     totals = evaluator.count(meter.counting(batches))
     entries = [(setting, *entry) for setting, counts in totals.items() for entry in counts.items()]
     result = json.dumps([entries, evaluator.type_counts, evaluator.mistakes])

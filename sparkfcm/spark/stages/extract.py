@@ -12,14 +12,13 @@ import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.extractor import Extractor, columns_needed
+from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.extraction.guards import check_models
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.options import MAX_REJECTED
-from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.io.models import Shipped, open_shipped, ship_model
+from sparkfcm.spark.io.models import Shipped
 from sparkfcm.spark.io.tables.layouts import TABLES
 from sparkfcm.spark.io.tables.lineage import (
     CHANGED,
@@ -66,9 +65,7 @@ class Outcome:
 def extract_tables(
     documents: Store,
     output: str,
-    relations: RelationModel | None,
-    entities: EntityModel | None,
-    options: ExtractOptions,
+    setup: Setup,
     *,
     batches: Sequence[str] | None = None,
     force: bool = False,
@@ -81,11 +78,11 @@ def extract_tables(
 
     Narrow the work with `batches`: a batch that `documents` lacks counts as gone.
     """
-    check_models(relations, entities, options)
+    check_models(*setup)
     with writing(documents.spark, output, TABLES) as writer:
         follow(writer.before, documents, adopt=adopt, remedy=_ADOPT)
-        run = _Run(writer, documents, relations, entities, options, max_rejected)
-        states = batch_status(documents, writer.before, run.models, dict(options))
+        run = _Run(writer, documents, setup, max_rejected)
+        states = batch_status(documents, writer.before, run.models, dict(setup.options))
         # A batch that neither side has is misspelled, and `select` refuses it.
         documents.select([name for name in batches or () if name not in states])
 
@@ -132,14 +129,12 @@ def _isolating(work: Callable[[list[str]], None], batches: list[str]) -> dict[st
 class _Run:
     writer: Writer
     documents: Store
-    relations: RelationModel | None
-    entities: EntityModel | None
-    options: ExtractOptions
+    setup: Setup
     max_rejected: float
 
     @property
     def models(self) -> dict[str, str]:
-        roles = {"relations": self.relations, "entities": self.entities}
+        roles = {"relations": self.setup.relations, "entities": self.setup.entities}
         return {role: model.id for role, model in roles.items() if model}
 
     def extract(self, batches: list[str], outcome: Outcome) -> None:
@@ -149,15 +144,14 @@ class _Run:
             settled = {*outcome.failed, *(record.batch for record in outcome.extracted)}
             return self.documents.select([name for name in batches if name not in settled])
 
-        setup = self.relations, self.entities, self.options
-        outcome.failed |= batch_checks.precheck_batches(unsettled(), *setup)
+        outcome.failed |= batch_checks.precheck_batches(unsettled(), self.setup)
         pending = unsettled()
         if not pending.batches:
             return
         logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(pending.batches))
-        staged = _stage(self.writer, pending, *setup)
+        staged = _stage(self.writer, pending, self.setup)
         outcome.failed |= batch_checks.failed_batches(
-            pending, staged, self.relations, self.max_rejected
+            pending, staged, self.setup.relations, self.max_rejected
         )
         _carry_rejections(unsettled(), staged)
         for name, source in unsettled().records.items():
@@ -165,7 +159,7 @@ class _Run:
                 staged,
                 name,
                 input_fingerprint=source.content_id,
-                settings=dict(self.options),
+                settings=dict(self.setup.options),
                 models=self.models,
                 details={"ingested_at": source.created_at, **self._thresholds()},
             )
@@ -180,11 +174,11 @@ class _Run:
 
     def _thresholds(self) -> dict[str, Any]:
         """The lowest probability that is kept: in general, and for each relation."""
-        if self.relations is None:
+        if self.setup.relations is None:
             return {}
-        overall = self.options.threshold(self.relations.calibration)
-        own = dict(self.options.label_probabilities)
-        labels = self.relations.manifest.labels
+        overall = self.setup.options.threshold(self.setup.relations.calibration)
+        own = dict(self.setup.options.label_probabilities)
+        labels = self.setup.relations.manifest.labels
         return {
             "threshold": overall,
             "thresholds": {name: own.get(name, overall) for name in labels},
@@ -192,26 +186,16 @@ class _Run:
 
 
 @lru_cache(maxsize=1)
-def worker_extractor(
-    relations: Shipped[RelationModel] | None,
-    entities: Shipped[EntityModel] | None,
-    options: ExtractOptions,
-) -> Extractor:
+def worker_extractor(models: Shipped, options: ExtractOptions) -> Extractor:
     """A Python worker keeps its extractor from task to task."""
-    return Extractor(open_shipped(relations), open_shipped(entities), options)
+    return Extractor(Setup._make([*models.open(), options]))
 
 
-def _stage(
-    writer: Writer,
-    documents: Store,
-    relations: RelationModel | None,
-    entities: EntityModel | None,
-    options: ExtractOptions,
-) -> Staged:
-    codec = PandasCodec(["batch", *columns_needed(relations, entities, options)])
-    shipped = ship_model(writer.spark, relations), ship_model(writer.spark, entities)
+def _stage(writer: Writer, documents: Store, setup: Setup) -> Staged:
+    codec = PandasCodec(["batch", *setup.columns])
+    shipped = Shipped.of(writer.spark, setup.relations, setup.entities)
     with metered(writer.spark, "Extracting", documents.count("documents")) as meter:
-        produce = partial(_produce, codec, *shipped, options, meter)
+        produce = partial(_produce, codec, shipped, setup.options, meter)
         return writer.stage(codec.pack(documents.read()), produce, pandas=True)
 
 
@@ -239,13 +223,12 @@ def _carry_rejections(documents: Store, staged: Staged) -> None:
 
 def _produce(
     codec: PandasCodec,
-    relations: Shipped[RelationModel] | None,
-    entities: Shipped[EntityModel] | None,
+    models: Shipped,
     options: ExtractOptions,
     meter: Meter,
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[Rows | Tally]:
-    extractor = worker_extractor(relations, entities, options)
+    extractor = worker_extractor(models, options)
     refused = set()
     for documents, batch in runs_by(meter.counting(codec.batches(frames)), "batch"):
         if batch in refused:

@@ -18,22 +18,17 @@ from pyspark.sql import functions as F
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import has_horovod
 from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, parse_manifest
-from sparkfcm.models.model import MODEL_CLASSES, EntityModel, Model
+from sparkfcm.models.model import MODEL_CLASSES, Model
+from sparkfcm.models.publishing import check_output
 from sparkfcm.models.recipe import label_column
 from sparkfcm.primitives.array_file import text_array
 from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
 from sparkfcm.spark.barrier.checkpoints import checkpoint_folder
 from sparkfcm.spark.barrier.slots import allocates_dynamically, is_local
+from sparkfcm.spark.failures import explained
 from sparkfcm.spark.health.executors import require_executors
-from sparkfcm.spark.io.models import (
-    Shipped,
-    check_model_output,
-    locate,
-    open_shipped,
-    publish_model,
-    ship,
-    ship_model,
-)
+from sparkfcm.spark.io.models import Shipped, locate, publish_model, ship
+from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.layouts import PAIRS
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.stages.corpus_stats import corpus_stats
@@ -78,7 +73,8 @@ class Training:
     def publish(self, output: str) -> ClassifierManifest:
         """Train, store the model at a URI, and return its manifest."""
         spark = self.data.frame.sparkSession
-        check_model_output(spark, output, self.request.recipe.kind)
+        with explained():
+            check_output(Location.of(spark, output), self.request.recipe.kind)
         with tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
             model = self.run(Path(folder))
             publish_model(spark, Path(folder), output)
@@ -105,7 +101,7 @@ class Training:
             _work,
             replace(task, vectors=None, entities=None),
             vectors,
-            ship_model(spark, task.entities),
+            Shipped.of(spark, task.entities),
         )
         with checkpoint_folder(self._name(task, workers)) as checkpoints:
             result = run_ranks(
@@ -181,15 +177,13 @@ def _inputs(data: Data, task: Task) -> DataFrame:
 def _work(
     task: Task,
     vectors: str | None,
-    entities: Shipped[EntityModel] | None,
+    entities: Shipped,
     batches: Iterator[pa.RecordBatch],
     collective: Collective,
     supervisor: Supervisor,
     scratch: Path,
 ) -> Arrays:
-    task = replace(
-        task, vectors=locate(vectors) if vectors else None, entities=open_shipped(entities)
-    )
+    task = replace(task, vectors=locate(vectors) if vectors else None, entities=entities.open()[0])
     model = task.run(batches, Rank(collective, supervisor, scratch))
     # The link to the driver carries only arrays, so that nothing from it is unpickled.
     return {**model.arrays, MANIFEST: text_array(model.manifest.model_dump_json())}

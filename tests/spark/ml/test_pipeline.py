@@ -74,7 +74,7 @@ def test_what_is_not_a_document_is_refused(spark, documents, toy_relation_model)
 def test_the_guards_of_extract_apply(spark, documents, toy_relation_model):
     model = RelationExtractorModel.open(spark, folder_of(toy_relation_model))
     other_scheme = documents.withColumn("parse_scheme", F.lit("ud"))
-    with pytest.raises(SparkfcmError, match="scheme 'ud'"), explained():
+    with pytest.raises(SparkfcmError, match=r"scheme 'ud'.*pass `anyParse=True`"), explained():
         model.transform(other_scheme).collect()
     assert model.transform(other_scheme, {model.anyParse: True}).count() == 160
     with pytest.raises(UsageError, match="no relation 'owns'"):

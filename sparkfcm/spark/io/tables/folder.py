@@ -4,8 +4,9 @@ import uuid
 from dataclasses import dataclass
 
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.primitives.local_files import BOOKKEEPING
 from sparkfcm.spark.io.storage import Location
-from sparkfcm.spark.io.tables.layouts import BOOKKEEPING, LAYOUTS, Layout, Table
+from sparkfcm.spark.io.tables.layouts import LAYOUTS, Layout, Table
 from sparkfcm.spark.io.tables.records import BatchRecord, read_json
 
 MARKER = f"{BOOKKEEPING}/store.json"

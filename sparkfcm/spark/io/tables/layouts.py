@@ -8,8 +8,8 @@ import pyarrow as pa
 from sparkfcm.documents import schema as documents
 from sparkfcm.errors import UsageError
 from sparkfcm.extraction import schema as extraction
+from sparkfcm.primitives.local_files import BOOKKEEPING
 
-BOOKKEEPING = "_sparkfcm"
 """The subfolder for all that is not a public table. Spark and pyarrow skip it by its name."""
 
 RUNS = pa.schema(

@@ -29,11 +29,12 @@ from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession
 
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.primitives.local_files import BOOKKEEPING
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.locks import Recheck, exclusive
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.folder import MARKER, Folder, layout_at, staged_batch, swap_in
-from sparkfcm.spark.io.tables.layouts import BOOKKEEPING, DOCS, Layout, Table, check_batch_name
+from sparkfcm.spark.io.tables.layouts import DOCS, Layout, Table, check_batch_name
 from sparkfcm.spark.io.tables.lineage import name_corpus
 from sparkfcm.spark.io.tables.records import BatchRecord, as_json, encode_schema, read_json
 from sparkfcm.spark.io.tables.staging import Staged
