@@ -1,12 +1,13 @@
 """What a model does with some rows of `builders`, in forms that are easy to compare."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from builders import batch
 
 from sparkfcm.evaluation.evaluator import GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import summarize
 from sparkfcm.extraction.extractor import ExtractOptions, Extractor, Setup
+from sparkfcm.tally import Tally
 
 
 def extract(rows, relations=None, entities=None, **options):
@@ -15,7 +16,7 @@ def extract(rows, relations=None, entities=None, **options):
         defaultdict(list),
         Extractor(Setup(relations, entities, ExtractOptions(**options))),
     )
-    for name, part in extractor.extract(batch(rows), Counter()):
+    for name, part in extractor.extract(batch(rows), Tally()):
         tables[name] += part.to_pylist()
     return tables
 

@@ -24,6 +24,7 @@ from sparkfcm.spark.io.tables.stream import Rows
 from sparkfcm.spark.io.tables.writer import writing
 from sparkfcm.spark.pandas_codec import PandasCodec
 from sparkfcm.spark.stages.extract import worker_extractor
+from sparkfcm.tally import Tally
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
@@ -45,9 +46,9 @@ def _stage(documents: Store, model: Model, output: Path, *, pandas: bool) -> Cou
     def produce(inputs: Iterable[Any]) -> Iterator[Rows]:
         extractor = worker_extractor(shipped, options)
         for batch in codec.batches(inputs) if pandas else inputs:
-            for table, rows in extractor.extract(batch, Counter(), partial=True):
+            for table, rows in extractor.extract(batch, Tally(), partial=True):
                 yield Rows(table, BATCH, rows)
 
     with writing(documents.spark, output, TABLES) as writer:
         staged = writer.stage(codec.pack(frame) if pandas else frame, produce, pandas=pandas)
-        return staged.counts[BATCH]
+        return staged.tallies[BATCH].counts

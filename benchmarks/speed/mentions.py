@@ -5,7 +5,7 @@ runs makes a new extractor. We read tags and parses that `ingest` made; spaCy ge
 and sentences, and runs on a sample of the same documents at the better of two batch sizes.
 """
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from benchmarks.speed.results import Faster, Figure, Result
 from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.model import Model
+from sparkfcm.tally import Tally
 
 _TEXTS = (("gum", "all"), ("crossre", "dev", "test"), ("semeval", "train", "test"))
 _SAMPLE_EVERY = 12
@@ -44,7 +45,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 def _find(model: Model, batches: Sequence[pa.RecordBatch]) -> None:
     extractor = Extractor(Setup(None, model))
     for batch in batches:
-        deque(extractor.extract(batch, Counter()), maxlen=0)
+        deque(extractor.extract(batch, Tally()), maxlen=0)
 
 
 def _time_spacy(documents: pa.Table, repeats: int) -> Figure:

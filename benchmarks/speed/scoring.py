@@ -19,6 +19,7 @@ from benchmarks.speed.results import Faster, Figure, Result
 from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import Model
+from sparkfcm.tally import Tally
 
 PAIRS, PYTORCH_PAIRS, AUTHORS_PAIRS = 10_000_000, 500_000, 10_000
 
@@ -56,9 +57,10 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
 
 def extract_all(model: Model, batches: Sequence[pa.RecordBatch]) -> Counter[str]:
     extractor = Extractor(Setup(model, None, ExtractOptions(all_pairs=True)))
-    counts: Counter[str] = Counter()
+    tally = Tally()
+    counts = tally.counts
     for batch in batches:
-        for table, rows in extractor.extract(batch, counts, partial=True):
+        for table, rows in extractor.extract(batch, tally, partial=True):
             counts[table] += rows.num_rows
     return counts
 

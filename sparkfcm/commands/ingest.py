@@ -57,14 +57,13 @@ def renaming(text: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.stages.corpus_stats import skipped_counts
     from sparkfcm.spark.stages.ingest import Destination, NoDocuments, ingest_files
 
     options = settings_of(IngestOptions, args, columns=dict(args.columns or ()))
     destination = Destination(args.output, args.batch, args.replace, args.max_rejected)
     try:
-        counts = ingest_files(get_session(), args.inputs, destination, options).counts
-        skipped = skipped_counts(counts)
+        record = ingest_files(get_session(), args.inputs, destination, options)
+        counts, skipped = record.counts, dict(sorted((+record.tally.skipped).items()))
     except NoDocuments as nothing:  # a quiet day must not fail a scheduler's run
         logger.warning("%s", nothing)
         counts, skipped = {}, nothing.skipped

@@ -7,6 +7,7 @@ examples:
 
 import argparse
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -64,14 +65,13 @@ def _fetch_if_model(where: str) -> Path | None:
 
 def _describe_documents(args: argparse.Namespace) -> dict[str, Any]:
     from sparkfcm.evaluation.profile import summarize_profile
-    from sparkfcm.spark.stages.ingest import skipped_counts
     from sparkfcm.spark.stages.profile import profile_frame
     from sparkfcm.vectors.sources import load_vectors
 
     store = open_documents(args.target, args.batch)
     profile = profile_frame(store.read(), load_vectors(args.vectors))
-    counts = {name: store.count(name) for batch in store.records.values() for name in batch.counts}
-    left_out = {"rejected": store.count("rejected"), "skipped": skipped_counts(counts)}
+    skipped = sum((record.tally.skipped for record in store.records.values()), Counter[str]())
+    left_out = {"rejected": store.count("rejected"), "skipped": dict(sorted(skipped.items()))}
     return {"batches": store.batches, **summarize_profile(profile), **left_out}
 
 

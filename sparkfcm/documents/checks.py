@@ -1,14 +1,14 @@
 """Brings a reader's draft into the schema's conventions, or says why it cannot be."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from unicodedata import normalize
 
 import numpy as np
 
 from sparkfcm.documents.alignment import OFFSET_RULE, count_alignment
 from sparkfcm.documents.draft import Draft, Relation, Span
-from sparkfcm.documents.schema import MAX_CHARACTERS, SEPARATOR
+from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.documents.token_checks import check_token_layers
 from sparkfcm.errors import DocumentError
 
@@ -34,9 +34,6 @@ def check_draft(draft: Draft) -> None:
     _check_relations(draft)
     _drop_blank_mentions(draft)
     _drop_self_relations(draft)
-    for what, value in _names(draft):
-        if value and SEPARATOR in value:
-            raise DocumentError(f"{what} holds the control character U+001F; remove it")
 
 
 def _trimmed(text: str, start: int, end: int, what: str) -> Span:
@@ -125,15 +122,3 @@ def _drop_relations(draft: Draft, what: str, unusable: Callable[[Relation], bool
         draft.skipped[what] += len(given) - len(kept)
         draft.relations = kept
         draft.unlabel_if_empty()
-
-
-def _names(draft: Draft) -> Iterator[tuple[str, str | None]]:
-    yield "doc_id", draft.doc_id
-    yield "domain", draft.domain
-    for name, values in draft.string_layers().items():
-        yield f"a value of {name}", "".join(values)
-    for mention in draft.mentions or ():
-        for value in (mention.id, mention.type, mention.subtype, mention.level):
-            yield f"mention {mention.id!r}", value
-    for relation in draft.relations or ():
-        yield f"the label {relation.label!r}", relation.label

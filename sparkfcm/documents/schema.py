@@ -15,9 +15,6 @@ OUTSIDE = "O"
 ROOT = -1
 """The head of a token that has none."""
 
-SEPARATOR = "\x1f"
-"""Joins a layer's values on their way out of the JVM, so no stored value may hold it."""
-
 MAX_CHARACTERS = 10_000_000
 MAX_MENTIONS_PER_SENTENCE = 1_000
 MAX_TOKENS_PER_SENTENCE = 10_000

@@ -28,6 +28,7 @@ from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import EntityModel, Model, by_kind
 from sparkfcm.models.recipe import label_column
+from sparkfcm.tally import Tally
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Evaluator:
 
     `model` is of either kind. With a relation model, `entities` adds the end-to-end setting.
     As it counts, it keeps in `mistakes`, by setting, the `keep` most confident wrong outputs and as
-    many misses. The `type_counts` of several evaluators add, for `summarize`.
+    many misses. The tallies of several evaluators add, for `summarize`.
     """
 
     columns = (*migration.COLUMNS, "domain")
@@ -66,7 +67,7 @@ class Evaluator:
         self.options, self.keep = options or ExtractOptions(), keep
         self.label_column = label_column(model.kind)
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
-        self.type_counts: Counter[str] = Counter()
+        self.tally = Tally()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
         options = self.options.replace(all_pairs=True)
         relations, entities = by_kind(model, entities)
@@ -104,7 +105,7 @@ class Evaluator:
             raise SparkfcmError(
                 f"there is nothing to evaluate on: no document has `{self.label_column}`"
             )
-        guards.check_types(self.type_counts, self._known_types)
+        guards.check_types(self.tally, self._known_types)
         threshold = self.options.threshold(self.model.calibration)
         scores = {setting: summarize(own, threshold) for setting, own in counts.items()}
         if (share := scores[GIVEN]["trained_on_share"]) > LEAK_SHARE:
@@ -123,18 +124,18 @@ class Evaluator:
         extractor, given = self._extractor, corpus.batch.drop_columns("relations")
         unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
         guards.check_pairs(unlisted, extractor.relation_model, self.options, finding=False)
-        predictions = extractor.predict(given, self.type_counts, partial=True)
+        predictions = extractor.predict(given, self.tally, partial=True)
         yield GIVEN, *compare_relations(corpus, predictions, predictor)
         if extractor.finds_mentions:
             unknown = pa.nulls(len(given), given["mentions"].type)
             hidden = given.drop_columns("mentions").append_column("mentions", unknown)
-            predictions = extractor.predict(hidden, Counter(), partial=True)
+            predictions = extractor.predict(hidden, Tally(), partial=True)
             yield FOUND, *compare_relations(corpus, predictions, predictor)
 
     def _compare_entities(self, corpus: Corpus, detector: Tagger) -> Iterator[Setting]:
         model, given = detector.model, corpus.given_mentions
         rename = partial(rename_types, options=self.options)
-        self.type_counts.update(guards.count_types(rename(given.types), self._known_types))
+        self.tally.add(guards.count_types(rename(given.types), self._known_types))
         if model.recipe.unseen:
             given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])
         given = typed(replace(given, types=rename(given.types)))

@@ -3,7 +3,6 @@
 Rows, explanations and `evaluate`'s scores are all made from what `Extractor.predict` returns.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
 from sparkfcm.models.model import EntityModel, RelationModel
+from sparkfcm.tally import Tally
 
 TableRows = tuple[str, pa.RecordBatch]
 
@@ -82,12 +82,12 @@ class Extractor:
             self._scorers.insert(0, scorer.scorer)
 
     def predict(
-        self, documents: pa.RecordBatch, counts: Counter[str], *, partial: bool = False
+        self, documents: pa.RecordBatch, tally: Tally, *, partial: bool = False
     ) -> Predictions:
-        """Run the pipeline, and add to `counts` what it read. Raise on a mismatch.
+        """Run the pipeline, and add to `tally` what it read. Raise on a mismatch.
 
-        The share of unseen types is judged on all that `counts` holds so far. With `partial`, the
-        caller will add up several parts and give their counts to `guards.check_types` instead.
+        The share of unseen types is judged on all that `tally` holds so far. With `partial`, the
+        caller will add up several parts and give their tally to `guards.check_types` instead.
         """
         self.check(documents)
         corpus, rejected = sift(documents, self.layers)
@@ -100,25 +100,25 @@ class Extractor:
             kept = np.flatnonzero(~crowded[corpus.document_of(entities.mentions)])
             entities = Entities._make(field.take(kept) for field in entities)
         arguments = self._arguments(entities)
-        counts.update(self._count_words(accepted))
-        counts.update(guards.count_types(arguments.types, self.known_types))
+        tally.counts.update(self._count_words(accepted))
+        tally.add(guards.count_types(arguments.types, self.known_types))
         if not partial:
-            guards.check_types(counts, self.known_types)
+            guards.check_types(tally, self.known_types)
         relations = self.predictor.predict(corpus, arguments) if self.predictor else iter(())
         return Predictions(corpus, crowded, rejected, entities, arguments, relations)
 
     def extract(
-        self, documents: pa.RecordBatch, counts: Counter[str], *, partial: bool = False
+        self, documents: pa.RecordBatch, tally: Tally, *, partial: bool = False
     ) -> Iterator[TableRows]:
         """Yield the predictions as (table, rows). Pairs are scored last, and only if read."""
-        predictions = self.predict(documents, counts, partial=partial)
+        predictions = self.predict(documents, tally, partial=partial)
         corpus, arguments = predictions.corpus, predictions.arguments
         for faulty, reason in predictions.rejected:
             yield "rejected", rejected_rows(faulty, reason)
         yield "entities", entity_rows(corpus, predictions.entities, self.entity_model)
         if self.relation_model:
             for block in predictions.relations:
-                counts.update(pairs=len(block.pairs.first_mention), ruled_out=block.ruled_out)
+                tally.counts.update(pairs=len(block.pairs.first_mention), ruled_out=block.ruled_out)
                 yield "relations", relation_rows(corpus, arguments, block, self.relation_model)
 
     def check(self, documents: pa.RecordBatch) -> None:

@@ -1,6 +1,5 @@
 """Stops extraction where models and documents do not belong together, as it would go poorly."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 import pyarrow as pa
@@ -13,11 +12,11 @@ from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.extraction.parse_labels import foreign_labels
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.model import EntityModel, Model, RelationModel
+from sparkfcm.tally import Tally
 
 MAX_UNSEEN = 0.2
 """The share of mentions whose type the model may never have seen."""
 
-_UNSEEN = "unseen type "
 _NAMES_SHOWN = 20
 
 
@@ -117,36 +116,30 @@ def check_pairs(
         )
 
 
-def count_types(types: pa.Array, known: Collection[str]) -> Counter[str]:
-    """Count the mentions, and those of each unseen type. Such counts add, for `check_types`."""
+def count_types(types: pa.Array, known: Collection[str]) -> Tally:
+    """Count the mentions, and those of each unseen type, for `check_types`."""
     if not known:
-        return Counter()
+        return Tally()
     counted = types.value_counts()
     return tally_types(dict(zip(*(f.to_pylist() for f in counted.flatten()), strict=True)), known)
 
 
-def tally_types(mentions: Mapping[str | None, int], known: Collection[str]) -> Counter[str]:
+def tally_types(mentions: Mapping[str | None, int], known: Collection[str]) -> Tally:
     """As `count_types`, from the number of mentions of each type."""
-    counts: Counter[str] = Counter()
+    tally = Tally()
     for name, number in mentions.items():
         if name is None:
-            counts["untyped_mentions"] += number
+            tally.counts["untyped_mentions"] += number
         elif name != OUTSIDE:
-            counts["typed_mentions"] += number
+            tally.counts["typed_mentions"] += number
             if name not in known:
-                counts[_UNSEEN + name] += number
-    return counts
+                tally.unseen_types[name] += number
+    return tally
 
 
-def unseen_types(counts: Mapping[str, int]) -> dict[str, int]:
-    """The number of mentions of each unseen type, the commonest first."""
-    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    return {key.removeprefix(_UNSEEN): n for key, n in ranked if key.startswith(_UNSEEN)}
-
-
-def check_types(counts: Counter[str], known: Collection[str]) -> None:
-    unseen = unseen_types(counts)
-    number, total = sum(unseen.values()), counts["typed_mentions"] + counts["untyped_mentions"]
+def check_types(tally: Tally, known: Collection[str]) -> None:
+    unseen, counts = tally.unseen_types, tally.counts
+    number, total = unseen.total(), counts["typed_mentions"] + counts["untyped_mentions"]
     if number > MAX_UNSEEN * total:
         raise SparkfcmError(
             f"{number:,} of {total:,} mentions have a type that the model never saw: "

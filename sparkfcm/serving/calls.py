@@ -1,21 +1,20 @@
 """For callers in Python and SQL, who have no flags, and no `rejected` table to look in."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
 
 from sparkfcm.errors import DocumentError, SparkfcmError
-from sparkfcm.extraction import schema
+from sparkfcm.extraction import rows
 from sparkfcm.extraction.extractor import Extractor, Predictions
 from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.settings import ENTITIES, RELATIONS, TrainingOptions
+from sparkfcm.tally import Tally
 
-SCHEMAS = {RELATIONS: schema.RELATIONS, ENTITIES: schema.ENTITIES}
+SCHEMAS = {RELATIONS: rows.RELATIONS, ENTITIES: rows.ENTITIES}
 
 _KEYWORDS = {
     "--type-map OLD=NEW": 'type_map={"OLD": "NEW"}',
@@ -54,27 +53,25 @@ def require_columns(present: Collection[str], needed: Sequence[str]) -> None:
         )
 
 
-def predict_all(
-    extractor: Extractor, documents: pa.RecordBatch, counts: Counter[str]
-) -> Predictions:
+def predict_all(extractor: Extractor, documents: pa.RecordBatch, tally: Tally) -> Predictions:
     """An unusable document raises, so that none goes missing unseen.
 
-    `counts` is shared by the batches of one call or task, so that the guards judge them together.
+    `tally` is shared by the batches of one call or task, so that the guards judge them together.
     """
-    predictions = extractor.predict(documents, counts)
+    predictions = extractor.predict(documents, tally)
     if predictions.rejected:
-        raise DocumentError(**rejected_rows(*predictions.rejected[0])[:1].to_pylist()[0])
+        raise DocumentError(**rows.rejected_rows(*predictions.rejected[0])[:1].to_pylist()[0])
     return predictions
 
 
 def rows_of(
-    table: str, extractor: Extractor, documents: pa.RecordBatch, counts: Counter[str]
+    table: str, extractor: Extractor, documents: pa.RecordBatch, tally: Tally
 ) -> Iterator[pa.RecordBatch]:
     """Yield the rows of `table`, and do no work for the other."""
-    predictions = predict_all(extractor, documents, counts)
+    predictions = predict_all(extractor, documents, tally)
     corpus = predictions.corpus
     if table == ENTITIES:
-        yield entity_rows(corpus, predictions.entities, extractor.entity_model)
+        yield rows.entity_rows(corpus, predictions.entities, extractor.entity_model)
     elif model := extractor.relation_model:
         for block in predictions.relations:
-            yield relation_rows(corpus, predictions.arguments, block, model)
+            yield rows.relation_rows(corpus, predictions.arguments, block, model)

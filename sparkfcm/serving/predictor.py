@@ -1,7 +1,6 @@
 """What `sparkfcm.load` returns: it scores texts and Arrow batches in this process."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
@@ -20,6 +19,7 @@ from sparkfcm.formats.options import IngestOptions
 from sparkfcm.models.model import Model
 from sparkfcm.serving.calls import SCHEMAS, flags_as_keywords, predict_all, require_columns, rows_of
 from sparkfcm.settings import ENTITIES, RELATIONS
+from sparkfcm.tally import Tally
 
 Document = str | Mapping[str, Any]
 Documents: TypeAlias = Document | Iterable[Document] | pa.RecordBatch | pa.Table
@@ -71,16 +71,16 @@ class Predictor:
         """One explanation for each row of `relations`."""
         if (model := self._setup.relations) is None:
             raise UsageError(_NO_RELATIONS)
-        batches, counts = self._batches(documents, mentions), Counter[str]()
+        batches, tally = self._batches(documents, mentions), Tally()
         with self._extractor() as extractor:
-            predicted = (predict_all(extractor, batch, counts) for batch in batches)
+            predicted = (predict_all(extractor, batch, tally) for batch in batches)
             return [one for predictions in predicted for one in _explain(predictions, model)]
 
     @flags_as_keywords()
     def _table(self, name: str, documents: Documents, mentions: Mentions | None) -> pa.Table:
-        batches, counts = self._batches(documents, mentions), Counter[str]()
+        batches, tally = self._batches(documents, mentions), Tally()
         with self._extractor() as extractor:
-            parts = [rows for batch in batches for rows in rows_of(name, extractor, batch, counts)]
+            parts = [rows for batch in batches for rows in rows_of(name, extractor, batch, tally)]
         return pa.Table.from_batches(parts, SCHEMAS[name])
 
     def _batches(self, documents: Documents, mentions: Mentions | None) -> list[pa.RecordBatch]:

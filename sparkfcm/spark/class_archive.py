@@ -26,6 +26,7 @@ def make_class_archive() -> None:
 
 def _rehearse(scratch: Path) -> None:
     """Use what the jobs use: Python stages, a shuffle, and nested, partitioned Parquet."""
+    from sparkfcm.spark.internals import gateway
     from sparkfcm.spark.session import get_session
 
     spark, table = get_session(), (scratch / "table").as_uri()
@@ -39,7 +40,7 @@ def _rehearse(scratch: Path) -> None:
     joined = spark.read.parquet(table).selectExpr("array_join(words.word, ' ') AS text")
     joined.mapInPandas(lambda frames: frames, joined.schema).createTempView("texts")
     spark.sql("SELECT text, count(*) FROM texts GROUP BY 1 ORDER BY 2").collect()
-    java = spark.sparkContext._gateway.proc  # type: ignore[union-attr]
+    java = gateway().proc
     spark.stop()
     java.stdin.close()  # it ends, and writes the archive as it does
     java.wait()

@@ -1,8 +1,10 @@
-"""The shape in which documents travel from the JVM to a pandas UDF.
+"""The forms in which rows enter and leave a pandas UDF, chosen so that few become Python objects.
 
-pandas would make a Python object of each string in a list, and a dict of each struct. So the JVM
+In: pandas would make an object of each string in a list, and a dict of each struct. So the JVM
 joins each list of strings into one value, and all of a document's lists of integers into one list.
-A document then costs a handful of objects, whatever its length.
+
+Out: flat columns leave as pandas' views of their Arrow buffers. PySpark would convert a map column
+row by row, so a map of strings leaves as delimited, escaped text and is split in the JVM.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,11 +17,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from sparkfcm.documents.schema import DOCUMENTS, SEPARATOR
+from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import DocumentError
 from sparkfcm.primitives.lists import OUT_OF_RANGE, lengths_of, offsets_of, ranges
+from sparkfcm.spark.internals import from_arrow_schema
 
 _FIELDS = {
     "sentences": ("start", "end", "token_end"),
@@ -28,9 +30,10 @@ _FIELDS = {
 """The fields of each list of structs that extraction reads."""
 
 _NULL_LIST = -1
+_SEPARATOR = b"\xff"  # between the strings of a list: UTF-8 never uses this byte
 
 PIECE_BYTES = 2 * 2**20
-"""Of text. Its tokens take many times as much while they are scored."""
+"""How much text is unpacked at once. Scoring its tokens takes many times as much memory."""
 
 
 class PandasCodec:
@@ -56,7 +59,7 @@ class PandasCodec:
         sizes = ", ".join(f"coalesce(size({first}), {_NULL_LIST})" for first in firsts)
         integers = (f"coalesce({_leaf(*leaf)}, array())" for leaf in self._leaves(pa.int32()))
         joined = (
-            f"array_join({_leaf(*leaf)}, chr({ord(SEPARATOR)}), '')"
+            f"array_join({_leaf(*leaf)}, string(X'{_SEPARATOR.hex()}'), '')"
             for leaf in self._leaves(pa.string())
         )
         columns = [
@@ -81,9 +84,7 @@ class PandasCodec:
         sizes, values = self._unpack_integers(next(series))
         columns = {name: _as_strings(next(series)) for name in self._strings}
         for name, field in self._leaves(pa.string()):
-            values[name, field] = _split(
-                _as_strings(next(series)), sizes[name], columns["doc_id"], name
-            )
+            values[name, field] = _split(next(series), sizes[name], columns["doc_id"], name)
         columns |= {name: _as_maps(next(series), DOCUMENTS.field(name).type) for name in self._maps}
         for name in self._lists:
             items = values.get((name, None))
@@ -133,13 +134,11 @@ def _as_maps(values: np.ndarray, kind: pa.DataType) -> pa.Array:
     return pa.array(values, kind, mask=~values.astype(np.bool_))
 
 
-def _split(joined: pa.Array, sizes: np.ndarray, doc_ids: pa.Array, name: str) -> pa.Array:
-    lists = pc.split_pattern(
-        joined if sizes.min() > 0 else pc.if_else(sizes > 0, joined, None), SEPARATOR
-    )
+def _split(joined: np.ndarray, sizes: np.ndarray, doc_ids: pa.Array, name: str) -> pa.Array:
+    lists = pc.split_pattern(pa.array(joined, pa.binary(), mask=sizes <= 0), _SEPARATOR)
     for row in np.flatnonzero(lengths_of(lists) != sizes.clip(0)):
-        raise DocumentError(f"a value in '{name}' holds the character U+001F", doc_ids[row].as_py())
-    return lists.flatten()
+        raise DocumentError(f"a value in '{name}' is not UTF-8", doc_ids[row].as_py())
+    return lists.flatten().view(pa.string())
 
 
 def _null_if_empty(values: pa.Array) -> pa.Array:
@@ -162,14 +161,14 @@ def map_in_pandas(
 
     def frames(inputs: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for batch in function(inputs):
-            columns = [_join(batch[n]) if n in maps else batch[n] for n in flat.names]
+            columns = [_join_map(batch[n]) if n in maps else batch[n] for n in flat.names]
             yield pa.record_batch(columns, schema=flat).to_pandas(types_mapper=pd.ArrowDtype)
 
     rows = frame.mapInPandas(frames, from_arrow_schema(flat))
     return rows.withColumns({name: _split_map(F.col(name)) for name in maps})
 
 
-def _join(maps: pa.MapArray) -> pa.StringArray:
+def _join_map(maps: pa.MapArray) -> pa.StringArray:
     values = pc.fill_null(_escape(maps.items), _NULL)
     entries = pc.binary_join_element_wise(_escape(maps.keys), values, _AFTER_KEY)
     joined = pc.binary_join(pa.ListArray.from_arrays(maps.offsets, entries), _BETWEEN_ENTRIES)

@@ -9,20 +9,19 @@ from contextlib import contextmanager, suppress
 
 import psutil
 from pyspark import SparkConf, SparkContext
-from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
-from sparkfcm.spark import jvm
+from sparkfcm.spark import internals, jvm
 
 logger = logging.getLogger(__name__)
 
 
 def get_session() -> SparkSession:
     """Return the running session, or start one with our defaults beneath the user's settings."""
-    if SparkContext._active_spark_context is not None:
+    if internals.has_context():
         return SparkSession.builder.getOrCreate()
     verbose = logger.isEnabledFor(logging.DEBUG)
-    if SparkContext._gateway is None:
+    if internals.gateway() is None:
         _connect_to_jvm(verbose)
     if not verbose:  # PySpark logs a failed query as JSON, besides raising it
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
@@ -54,8 +53,7 @@ def _connect_to_jvm(verbose: bool) -> None:
     reader, writer = os.pipe()
     threading.Thread(target=jvm.relay_output, args=[os.fdopen(reader, "rb")], daemon=True).start()
     with os.fdopen(writer, "wb") as output, _no_orphans():
-        gateway = launch_gateway(popen_kwargs={"stdout": output, "stderr": output})
-    SparkContext._ensure_initialized(gateway=gateway)
+        internals.start_gateway(stdout=output, stderr=output)
 
 
 @contextmanager

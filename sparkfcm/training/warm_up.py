@@ -1,7 +1,6 @@
 """Compiles every kernel, by training and using tiny models."""
 
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from sparkfcm.models.kernels.adagrad import WeightTable
 from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.settings import ENTITIES, RELATIONS
+from sparkfcm.tally import Tally
 from sparkfcm.training.distributed.collective import Alone
 from sparkfcm.training.distributed.exchange import Exchange
 from sparkfcm.training.local import train_locally
@@ -41,7 +41,7 @@ def warm_up() -> None:
         entities = EntityModel.load(Path(folder, ENTITIES))
         raw = read_documents([str(_DOCUMENT["text"])])
         for batch in pa.concat_tables([documents, raw]).to_batches():
-            list(Extractor(Setup(relations, entities)).extract(batch, Counter()))
+            list(Extractor(Setup(relations, entities)).extract(batch, Tally()))
         weights = np.zeros((1, 1), np.float32)
         table = WeightTable(weights, weights, np.ones(1, np.uint8), 0.0, 0.0)
         Exchange([table], _TwoOfAKind(), Path(folder)).merge()

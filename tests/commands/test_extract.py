@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import duckdb
@@ -17,9 +18,10 @@ from stored import publish, rows_of
 
 from sparkfcm.spark.io.tables.layouts import DOCS, TABLES
 from sparkfcm.spark.io.tables.store import Store
-from sparkfcm.spark.io.tables.stream import Tally
+from sparkfcm.spark.io.tables.stream import BatchTally
 from sparkfcm.spark.sql import query, views
 from sparkfcm.spark.stages import batch_checks
+from sparkfcm.tally import Tally
 
 ODD = "it's a=b [1] 50%"
 PEOP = document("Ada joined Acme", [(0, 1, "Peop"), (2, 3, "ORG")], [(0, "works_for", 1)])
@@ -95,7 +97,7 @@ def test_a_failed_batch_holds_up_no_other(spark, cli, call, folder):
 
 
 def test_a_large_input_is_judged_before_it_is_extracted(spark, cli, call, tmp_path):
-    large = Tally("b", {"mentions": batch_checks.MENTIONS_WORTH_A_JOB})
+    large = BatchTally("b", Tally(Counter(mentions=batch_checks.MENTIONS_WORTH_A_JOB)))
     publish(spark, tmp_path / "docs", DOCS, [documents("b", [PEOP]), large])
     outcome = cli(*call(tmp_path))
     assert "never saw: Peop" in outcome.stderr

@@ -20,7 +20,6 @@ def row(**changes):
         ({"mentions": [{"start": 0, "end": 3}] * 1001}, "1,001 mentions and the limit is 1,000"),
         ({"relations": [RELATION | {"object": "m9"}]}, "'m9', which is not the id"),
         ({"relations": [RELATION | {"weight": float("nan")}]}, "weight nan"),
-        ({"relations": [RELATION | {"label": "a\x1fb"}]}, r"U\+001F"),
         ({"heads": [1, 0, -1, 2, 2, 6, -1, 6]}, "cycle; heads count tokens from 0"),
         ({"heads": [1, 2, -1, 2, 2, 6, -1, 8]}, "has head 8, of 8 tokens"),
         ({"heads": [2, 3, 0, 3, 3, 7, 0, 7]}, "labelled root but has head 0"),

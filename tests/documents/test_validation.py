@@ -1,5 +1,3 @@
-from collections import Counter
-
 import pytest
 from builders import ALL_LAYERS, batch, document, random_documents
 from hypothesis import given, settings
@@ -10,6 +8,7 @@ from sparkfcm.documents.validation import accept, sift
 from sparkfcm.errors import DocumentError
 from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.extraction.options import ExtractOptions
+from sparkfcm.tally import Tally
 
 SOUND = document("Ada joined Acme\nShe left", [(0, 1, "PERSON"), (2, 3, "ORG")], [])
 ADA, ACME = SOUND["mentions"]
@@ -89,13 +88,13 @@ def test_random_damage_never_crashes_extraction(toy_relation_model, toy_entity_m
         st.lists(st.sampled_from([*columns, "mentions"]), min_size=1, max_size=2)
     ):
         row[name] = damaged(data.draw, row[name])
-    counts = Counter()
+    tally = Tally()
     # The random dependency labels are not those that the toy models know.
     extractor = Extractor(
         Setup(toy_relation_model, toy_entity_model, ExtractOptions(any_parse=True))
     )
-    output = list(extractor.extract(batch(rows), counts))
+    output = list(extractor.extract(batch(rows), tally))
     rejected = [d for name, part in output if name == "rejected" for d in part["doc_id"]]
-    assert len(rejected) == len(rows) - counts["documents"] <= 1
+    assert len(rejected) == len(rows) - tally.counts["documents"] <= 1
     for _, part in output:
         part.validate(full=True)

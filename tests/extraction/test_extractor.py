@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from builders import batch, document, random_documents, toy_documents, train_tiny
@@ -13,6 +11,7 @@ from sparkfcm.features.lists import find_lists
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.paths import find_paths
 from sparkfcm.serving.calls import rows_of
+from sparkfcm.tally import Tally
 
 RAW = document("Acme hired Ada last week .", ner=["B-ORG", "O", "B-PERSON", *"OOO"])
 
@@ -90,7 +89,7 @@ def test_found_mentions_obey_the_limit_on_a_sentence(toy_relation_model):
     count = MAX_MENTIONS_PER_SENTENCE + 1
     row = document(" ".join(["Acme"] * count), doc_id="list", ner=["B-ORG"] * count)
     extractor = Extractor(Setup(toy_relation_model, None, ExtractOptions(mentions_from_ner=True)))
-    names = (name for name, _ in extractor.extract(batch([row]), Counter()))
+    names = (name for name, _ in extractor.extract(batch([row]), Tally()))
     assert next(name for name in names if name != "entities") == "rejected"
 
 
@@ -103,7 +102,7 @@ def test_a_model_that_takes_types_from_an_entity_model_needs_one(toy_entity_mode
 
 def test_predictions_hold_the_whole_distribution(toy_relation_model):
     predictions = Extractor(Setup(toy_relation_model, None)).predict(
-        batch(toy_documents(6)), Counter()
+        batch(toy_documents(6)), Tally()
     )
     [block] = predictions.relations
     chances, guesses = block.scores.distribution(np.arange(6)), block.scores.guesses
@@ -122,11 +121,11 @@ def test_another_pairing_may_cross_sentences(toy_relation_model):
     extractor = Extractor(Setup(toy_relation_model, None, ExtractOptions(min_probability=0)))
     extractor.predictor.pairing = across
     documents = batch([document("Ada left .\nShe joined Acme", [(0, 1, "PERSON"), (5, 6, "ORG")])])
-    [row] = dict(extractor.extract(documents, Counter()))["relations"].to_pylist()
+    [row] = dict(extractor.extract(documents, Tally()))["relations"].to_pylist()
     assert (row["sentence_text"], row["evidence_word"]) == (documents["text"][0].as_py(), "joined")
 
 
 def test_entities_are_made_without_scoring_a_pair(toy_relation_model, toy_entity_model):
     extractor = Extractor(Setup(toy_relation_model, toy_entity_model))
     extractor.predictor.scorer = None
-    assert sum(map(len, rows_of("entities", extractor, batch([RAW]), Counter()))) == 2
+    assert sum(map(len, rows_of("entities", extractor, batch([RAW]), Tally()))) == 2

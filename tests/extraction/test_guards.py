@@ -1,11 +1,10 @@
-from collections import Counter
-
 import pytest
 from builders import batch, document, toy_documents
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.extraction.extractor import ExtractOptions, Extractor, Setup
 from sparkfcm.models.model import Model
+from sparkfcm.tally import Tally
 
 THREE = document("Ada joined Acme in Oslo", [(0, 1, "PERSON"), (2, 3, "ORG"), (4, 5, "PLACE")])
 PEOP = document("Ada joined Acme last week .", [(0, 1, "Peop"), (2, 3, "ORG")])
@@ -16,20 +15,20 @@ def altered(model, **facts):
 
 
 def run(model, rows, entities=None, **options):
-    """The relations' labels, and the counts."""
-    counts = Counter()
+    """The relations' labels, and the tally."""
+    tally = Tally()
     parts = list(
-        Extractor(Setup(model, entities, ExtractOptions(**options))).extract(batch(rows), counts)
+        Extractor(Setup(model, entities, ExtractOptions(**options))).extract(batch(rows), tally)
     )
-    return [r["relation"] for t, p in parts if t == "relations" for r in p.to_pylist()], counts
+    return [r["relation"] for t, p in parts if t == "relations" for r in p.to_pylist()], tally
 
 
 def test_unseen_types_are_counted_and_refused_above_a_fifth(toy_relation_model):
-    assert run(toy_relation_model, [PEOP, *toy_documents(2)])[1]["unseen type Peop"] == 1
+    assert run(toy_relation_model, [PEOP, *toy_documents(2)])[1].unseen_types == {"Peop": 1}
     with pytest.raises(SparkfcmError, match=r"Peop\. It knows ORG, PERSON, PLACE.*--type-map"):
         run(toy_relation_model, [PEOP, *toy_documents(1)])
     assert run(toy_relation_model, [PEOP], type_map={"Peop": "PERSON"})[0] == ["works_for"]
-    assert run(toy_relation_model, [PEOP], type_map={"Peop": "O"})[1]["pairs"] == 0
+    assert run(toy_relation_model, [PEOP], type_map={"Peop": "O"})[1].counts["pairs"] == 0
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,7 @@ def test_a_model_of_listed_pairs_takes_all_pairs_on_request(toy_relation_model):
     assert run(listed, [toy_documents(1)[0] | {"relations": None}])[0] == ["works_for"]
     with pytest.raises(SparkfcmError, match="--all-pairs"):
         run(listed, [THREE])
-    assert run(listed, [THREE], all_pairs=True)[1]["pairs"] == 3
+    assert run(listed, [THREE], all_pairs=True)[1].counts["pairs"] == 3
 
 
 @pytest.mark.parametrize(
@@ -80,5 +79,5 @@ def test_a_misspelled_rule_is_refused(toy_relation_model):
 
 def test_too_many_found_mentions_reject_their_document(toy_relation_model):
     crowded = document(" ".join(["Ada"] * 1001), ner=["B-PERSON"] * 1001)
-    labels, counts = run(toy_relation_model, [crowded, *toy_documents(1)], mentions_from_ner=True)
-    assert (labels, counts["documents"], counts["pairs"]) == (["works_for"], 1, 1)
+    labels, tally = run(toy_relation_model, [crowded, *toy_documents(1)], mentions_from_ner=True)
+    assert (labels, tally.counts["documents"], tally.counts["pairs"]) == (["works_for"], 1, 1)

@@ -7,7 +7,6 @@ from builders import ALL_LAYERS, document, table
 
 from sparkfcm.documents.corpus import columns_for
 from sparkfcm.documents.validation import sift
-from sparkfcm.errors import DocumentError
 from sparkfcm.spark import pandas_codec
 from sparkfcm.spark.pandas_codec import PandasCodec
 
@@ -25,11 +24,11 @@ SOUND = [
     document(""),
     document("", []),
     document("one", [(0, 1, None)], lemmas=[""]),
+    document("a\x1fb ÿ \x1f", [(0, 1, "T\x1f")], doc_id="\x1f"),
     document("no parse", heads=None, deps=None),
     FULL | {"text": None},
 ]
 NULL_HEAD = FULL | {"heads": [None, -1, 1, 4, -1]}
-SEPARATED = document("a\x1fb c", doc_id="separated")
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +38,7 @@ def frame(spark):
     def capture(frames):
         return (pd.DataFrame({"frame": [pickle.dumps(frame)]}) for frame in frames)
 
-    packed = CODEC.pack(spark.createDataFrame(table([*SOUND, NULL_HEAD, SEPARATED])).coalesce(1))
+    packed = CODEC.pack(spark.createDataFrame(table([*SOUND, NULL_HEAD])).coalesce(1))
     [[captured]] = packed.mapInPandas(capture, "frame binary").collect()
     return pickle.loads(captured)
 
@@ -62,10 +61,5 @@ def test_a_large_frame_arrives_in_pieces(frame, monkeypatch):
 
 
 def test_a_null_integer_arrives_as_damage(frame):
-    _, [(_, reason)] = sift(CODEC.unpack(frame[-2:-1]), ALL_LAYERS)
+    _, [(_, reason)] = sift(CODEC.unpack(frame[-1:]), ALL_LAYERS)
     assert "heads" in reason
-
-
-def test_a_value_that_holds_the_separator_names_its_document(frame):
-    with pytest.raises(DocumentError, match=r"'separated'.*U\+001F"):
-        CODEC.unpack(frame)

@@ -5,7 +5,6 @@ import logging
 from typing import Any
 
 from sparkfcm.commands.console.rows import print_table, visible
-from sparkfcm.extraction.guards import unseen_types
 from sparkfcm.spark.io.tables.records import BatchRecord
 from sparkfcm.spark.stages.extract import Outcome
 
@@ -55,7 +54,9 @@ def _summary(record: BatchRecord) -> dict[str, Any]:
     return {
         "batch": record.batch,
         **{name: record.counts.get(name, 0) for name in _COUNTS},
-        "unseen_types": unseen_types(record.counts),
+        "unseen_types": dict(
+            sorted(record.tally.unseen_types.items(), key=lambda t: (-t[1], t[0]))
+        ),
         "seconds": record.seconds,
     }
 

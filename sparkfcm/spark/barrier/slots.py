@@ -7,6 +7,7 @@ from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.installed import require_horovod
+from sparkfcm.spark.internals import concurrent_tasks
 
 # How long executors get to register after the application starts, and a lost one to be replaced.
 _REGISTRATION_SECONDS = 20
@@ -15,7 +16,7 @@ _LULL_SECONDS = 2
 
 
 def is_local(spark: SparkSession) -> bool:
-    return bool(spark.sparkContext._jsc.isLocal())
+    return str(spark.sparkContext.master).partition("[")[0] == "local"
 
 
 def allocates_dynamically(spark: SparkSession) -> bool:
@@ -83,10 +84,8 @@ def _requested_slots(spark: SparkSession) -> int:
 
 
 def _await_slots(spark: SparkSession, wanted: int, deadline: float) -> int:
-    context = spark.sparkContext._jsc.sc()
-    profile = context.resourceProfileManager().defaultResourceProfile()
     while True:
-        slots = int(context.maxNumConcurrentTasks(profile))
+        slots = concurrent_tasks(spark)
         if slots >= wanted or is_local(spark) or time.time() > deadline:
             return slots
         time.sleep(0.2)

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from sparkfcm.spark.internals import NO_GLOBS, from_arrow_schema
 from sparkfcm.spark.io.storage import Location
 
 
@@ -40,7 +40,6 @@ def read_files(
     if not paths:
         nulls = [F.lit(None).cast(column.dataType).alias(column.name) for column in columns]
         return spark.range(0).select(nulls).limit(0).select("batch", *schema.names)
-    # Without `__globPaths__`, a `[` or `*` in the store's own path would be read as a pattern.
-    reader = spark.read.schema(columns).options(basePath=base.uri, __globPaths__=False)
+    reader = spark.read.schema(columns).options(basePath=base.uri, **NO_GLOBS)
     with setting(spark, "spark.sql.sources.parallelPartitionDiscovery.threshold", len(paths)):
         return reader.parquet(*(path.uri for path in paths)).select("batch", *schema.names)

@@ -10,6 +10,7 @@ from typing import Any, Self
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.spark.internals import java, session_state
 
 GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 CATALOG = "catalog:"
@@ -20,11 +21,22 @@ _FILE_SCHEME = re.compile(r"(?i)file:(//[^/]*)?(?=/)")
 
 def hadoop_package(spark: SparkSession) -> Any:
     """Java's `org.apache.hadoop.fs`."""
-    return spark._jvm.org.apache.hadoop.fs  # type: ignore[union-attr]
+    return java(spark).org.apache.hadoop.fs
 
 
-def hadoop_settings(spark: SparkSession) -> Any:
-    return spark._jsparkSession.sessionState().newHadoopConf()
+def file_system(spark: SparkSession, path: Any) -> Any:
+    """Hadoop's `FileSystem` for a `Path`."""
+    return path.getFileSystem(session_state(spark).newHadoopConf())
+
+
+def expand_glob(spark: SparkSession, pattern: str) -> list[str]:
+    """The URIs that match. They are fetched as one string, as each call to the JVM is slow."""
+    hadoop = hadoop_package(spark)
+    path = hadoop.Path(pattern)
+    paths = hadoop.FileUtil.stat2Paths(file_system(spark, path).globStatus(path))
+    if not paths:
+        return []
+    return str(java(spark).scala.Predef.genericWrapArray(paths).mkString("\0")).split("\0")
 
 
 def escape_glob(uri: str) -> str:
@@ -66,7 +78,7 @@ def _check_spelling(spark: SparkSession, text: str) -> None:
     shown = os.fsencode(text).decode(errors="backslashreplace")
     if re.search("[\ud800-\udfff]", text):
         raise UsageError(f"Spark cannot use {shown}, as its name is not UTF-8. Use another name.")
-    encoding = spark._jvm.System.getProperty("sun.jnu.encoding")  # type: ignore[union-attr]
+    encoding = java(spark).System.getProperty("sun.jnu.encoding")
     if text.startswith("file:") and encoding != "UTF-8":
         raise SparkfcmError(
             f"This session's Java spells file names in {encoding}, so it cannot use {shown}. "
@@ -91,7 +103,7 @@ class Location:
         _check_spelling(spark, text)
         hadoop_path = hadoop_package(spark).Path
         path = hadoop_path(text)
-        files = path.getFileSystem(hadoop_settings(spark))
+        files = file_system(spark, path)
         uri = files.makeQualified(path).toString()
         if uri.startswith("file:"):
             files = files.getRawFileSystem()  # writes no checksum file beside each of ours

@@ -16,11 +16,11 @@ from sparkfcm.documents.corpus import LAYERS, columns_for
 from sparkfcm.serving.calls import require_columns
 from sparkfcm.settings import ENTITIES, ON_SPARK, RELATIONS, TrainingOptions
 from sparkfcm.spark.io.tables.store import upgrade_frame
+from sparkfcm.spark.ml.chaining import input_of
 from sparkfcm.spark.ml.models import (
     EntityClassifierModel,
     RelationExtractorModel,
     TrainedModel,
-    input_of,
 )
 from sparkfcm.spark.ml.params import HasExtractOptions, column_param, flags_as_params
 from sparkfcm.spark.stages.train import Data, Training
@@ -36,7 +36,7 @@ class _Trainer(
 
     @flags_as_params()
     def _fit(self, dataset: DataFrame) -> TrainedModel:
-        documents, entities = input_of(dataset)
+        documents, entities, _ = input_of(dataset)
         require_columns(documents.columns, columns_for(LAYERS, offsets=True))
         kind = self._trains.model_class.kind
         options = TrainingOptions(kind=kind, **self._given(TrainingOptions.model_fields))

@@ -1,6 +1,5 @@
 """Extraction as DataFrames and functions see it: one table, and no files written."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -19,6 +18,7 @@ from sparkfcm.spark.io.models import Shipped
 from sparkfcm.spark.ml.params import flags_as_params
 from sparkfcm.spark.pandas_codec import PandasCodec, map_in_pandas
 from sparkfcm.spark.stages.extract import worker_extractor
+from sparkfcm.tally import Tally
 
 _BATCH = pa.field("batch", pa.string())
 
@@ -38,9 +38,9 @@ class Extraction:
         models = Shipped.of(spark, setup.relations, setup.entities)
         return cls(models, setup.options, setup.columns, RELATIONS if setup.relations else ENTITIES)
 
-    def rows(self, documents: pa.RecordBatch, counts: Counter[str]) -> Iterator[pa.RecordBatch]:
+    def rows(self, documents: pa.RecordBatch, tally: Tally) -> Iterator[pa.RecordBatch]:
         """On an executor."""
-        return rows_of(self.table, worker_extractor(self.models, self.options), documents, counts)
+        return rows_of(self.table, worker_extractor(self.models, self.options), documents, tally)
 
     def frame(self, documents: DataFrame) -> DataFrame:
         """The table, with `batch` first if the documents have one."""
@@ -50,16 +50,14 @@ class Extraction:
         schema = pa.schema([_BATCH] * batched + list(SCHEMAS[self.table]))
 
         def extract(frames: Iterable[pd.DataFrame]) -> Iterator[pa.RecordBatch]:
-            rows, counts = self._rows_by_batch if batched else self.rows, Counter[str]()
+            rows, tally = self._rows_by_batch if batched else self.rows, Tally()
             with flags_as_params():
                 for batch in codec.batches(frames):
-                    yield from rows(batch, counts)
+                    yield from rows(batch, tally)
 
         return map_in_pandas(codec.pack(documents), extract, schema)
 
-    def _rows_by_batch(
-        self, documents: pa.RecordBatch, counts: Counter[str]
-    ) -> Iterator[pa.RecordBatch]:
+    def _rows_by_batch(self, documents: pa.RecordBatch, tally: Tally) -> Iterator[pa.RecordBatch]:
         for run, name in runs_by([documents], _BATCH.name):
-            for rows in self.rows(run, counts):
+            for rows in self.rows(run, tally):
                 yield rows.add_column(0, _BATCH, pa.repeat(pa.scalar(name, _BATCH.type), len(rows)))

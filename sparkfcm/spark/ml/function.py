@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import ArrayType
 
 from sparkfcm.documents.schema import DOCUMENTS
@@ -19,9 +17,11 @@ from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.models.model import EntityModel, Model, by_kind
 from sparkfcm.serving.calls import SCHEMAS, flags_as_keywords, require_columns
+from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.models import open_model
 from sparkfcm.spark.ml.extraction import Extraction
 from sparkfcm.spark.pandas_codec import PandasCodec
+from sparkfcm.tally import Tally
 
 
 @flags_as_keywords()
@@ -42,24 +42,24 @@ def register_function(
     models = by_kind(open_model(spark, model, Model), detector)
     extraction = Extraction.ship(spark, Setup(*models, ExtractOptions.of(**options)))
     codec = PandasCodec(extraction.columns)
-    # Ends the packed argument, which another function would read amiss.
-    seal = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"
+    # The last field of a packed argument. Its name tells ours from one packed for other models.
+    marker = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"
 
     @flags_as_keywords()
     def extract(documents: pd.DataFrame) -> pd.Series:
         if not isinstance(documents, pd.DataFrame):
             raise UsageError("the function takes a whole document, as in struct(*)")
-        if seal in documents:
-            batches = codec.batches([documents.drop(columns=seal)])
+        if marker in documents:
+            batches = codec.batches([documents.drop(columns=marker)])
         else:
             batches = iter([_as_arrow(documents, extraction.columns)])
-        counts = Counter[str]()
-        found = [rows for batch in batches for rows in _rows_by_document(extraction, batch, counts)]
+        tally = Tally()
+        found = [rows for batch in batches for rows in _rows_by_document(extraction, batch, tally)]
         return pd.Series(found, dtype=object)
 
     rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))
     spark.udf.register(name or f"extract_{extraction.table}", F.pandas_udf(extract, rows))  # type: ignore[call-overload]
-    return F.struct(*codec.packed_columns(), F.lit(True).alias(seal))
+    return F.struct(*codec.packed_columns(), F.lit(True).alias(marker))
 
 
 def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:
@@ -69,15 +69,15 @@ def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:
 
 
 def _rows_by_document(
-    extraction: Extraction, documents: pa.RecordBatch, counts: Counter[str]
+    extraction: Extraction, documents: pa.RecordBatch, tally: Tally
 ) -> Iterator[list[dict[str, Any]]]:
-    """Rows find their document by its id. Ids may repeat, so take a run of distinct ones a time."""
+    """Rows find their document by its id. Ids may repeat, so work on runs of distinct ones."""
     ids, start = documents["doc_id"].to_pylist(), 0
     while start < len(ids):
         found: dict[str, list[dict[str, Any]]] = {}
         while (end := start + len(found)) < len(ids) and ids[end] not in found:
             found[ids[end]] = []
-        for rows in extraction.rows(documents[start:end], counts):
+        for rows in extraction.rows(documents[start:end], tally):
             for row in rows.to_pylist(maps_as_pydicts="lossy"):
                 found[row["doc_id"]].append(row)
         yield from found.values()

@@ -6,7 +6,7 @@ import tempfile
 import weakref
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 from pyspark import ml
 from pyspark.ml.util import (
@@ -19,26 +19,11 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sparkfcm.extraction.extractor import Setup
 from sparkfcm.models.model import EntityModel, M, Model, RelationModel
-from sparkfcm.spark.io.models import open_model, publish_model
-from sparkfcm.spark.io.storage import hadoop_package, hadoop_settings
+from sparkfcm.spark.io.models import Shipped, open_model, publish_model
+from sparkfcm.spark.io.storage import file_system, hadoop_package
+from sparkfcm.spark.ml.chaining import input_of, with_origin
 from sparkfcm.spark.ml.extraction import Extraction
 from sparkfcm.spark.ml.params import HasExtractOptions, flags_as_params
-
-
-class Input(NamedTuple):
-    documents: DataFrame
-    entities: EntityModel | None = None
-
-
-_ENTITY_TABLES: weakref.WeakKeyDictionary[DataFrame, Input] = weakref.WeakKeyDictionary()
-
-
-def input_of(dataset: DataFrame) -> Input:
-    """What a stage reads: `dataset`, or if an entity stage made that, its documents and model.
-
-    Finding mentions and linking them thus stay one pass, as they are in `extract`.
-    """
-    return _ENTITY_TABLES.get(dataset, Input(dataset))
 
 
 def private_copy(model: M) -> M:
@@ -83,13 +68,6 @@ class TrainedModel(HasExtractOptions, ml.Model, DefaultParamsReadable[Any], MLWr
     def read(cls) -> "_Reader":
         return _Reader(cls)
 
-    @flags_as_params()
-    def _extract(
-        self, documents: DataFrame, relations: RelationModel | None, entities: EntityModel | None
-    ) -> DataFrame:
-        setup = Setup(relations, entities, self._options())
-        return Extraction.ship(documents.sparkSession, setup).frame(documents)
-
 
 class EntityClassifierModel(TrainedModel):
     """Transforms documents into the `entities` table."""
@@ -97,11 +75,11 @@ class EntityClassifierModel(TrainedModel):
     model_class = EntityModel
     _model: EntityModel
 
+    @flags_as_params()
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        documents = input_of(dataset).documents
-        table = self._extract(documents, None, self._model)
-        _ENTITY_TABLES[table] = Input(documents, self._model)
-        return table
+        spark, documents = dataset.sparkSession, input_of(dataset).documents
+        extraction = Extraction.ship(spark, Setup(None, self._model, self._options()))
+        return with_origin(extraction.frame(documents), documents, Shipped.of(spark, self._model))
 
 
 class RelationExtractorModel(TrainedModel):
@@ -110,9 +88,11 @@ class RelationExtractorModel(TrainedModel):
     model_class = RelationModel
     _model: RelationModel
 
+    @flags_as_params()
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        documents, entities = input_of(dataset)
-        return self._extract(documents, self._model, entities)
+        spark, given = dataset.sparkSession, input_of(dataset)
+        extraction = Extraction.ship(spark, Setup(self._model, given.entities, self._options()))
+        return given.narrow(extraction.frame(given.documents))
 
 
 class _Writer(DefaultParamsWriter):
@@ -136,5 +116,4 @@ class _Reader(DefaultParamsReader[Any]):
 def _model_folder(spark: SparkSession, path: str) -> str:
     """Beside Spark's metadata, for which a plain path is on the cluster's default file system."""
     folder = hadoop_package(spark).Path(path, "model")
-    files = folder.getFileSystem(hadoop_settings(spark))
-    return str(files.makeQualified(folder).toString())
+    return str(file_system(spark, folder).makeQualified(folder).toString())

@@ -11,10 +11,11 @@ from sparkfcm.errors import UsageError
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.serving.calls import flags_as_keywords
 from sparkfcm.settings import Setting
+from sparkfcm.spark.internals import declare_param
 
 
-def column_param(name: str, doc: str) -> Param[str]:
-    return Param(Params._dummy(), name, doc, TypeConverters.toString)
+def column_param(name: str, doc: str) -> Any:
+    return declare_param(name, doc, TypeConverters.toString)
 
 
 def camel_case(name: str) -> str:
@@ -40,7 +41,7 @@ class Stage(Params):
         super().__init_subclass__()
         for setting in (settings or {}).values():
             name, convert = camel_case(setting.name), partial(_checked, setting)
-            setattr(cls, name, Param(Params._dummy(), name, setting.help, convert))
+            setattr(cls, name, declare_param(name, setting.help, convert))
         for name in dir(cls):
             if isinstance(getattr(cls, name, None), Param):
                 _add_accessors(cls, name)

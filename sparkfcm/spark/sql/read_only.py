@@ -11,6 +11,7 @@ from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.spark.internals import java, session_state
 
 _LOGICAL = "org.apache.spark.sql.catalyst.plans.logical"
 _REPORTS = ("Describe", "Explain", "Show")
@@ -30,7 +31,7 @@ _OPEN_FILES = {"from_protobuf", "to_protobuf", "from_xml"}  # a descriptor's, or
 
 def check_only_reads(spark: SparkSession, statement: str) -> None:
     """Refuse a statement that writes, runs code, or reads anything but tables."""
-    parser = spark._jsparkSession.sessionState().sqlParser()
+    parser = session_state(spark).sqlParser()
     plan = parser.parsePlan(statement)
     if not (plan.nodeName().startswith(_REPORTS) or _is_query(parser, statement)):
         raise _refusal(_NOT_A_QUERY)
@@ -77,7 +78,7 @@ def _parts(spark: SparkSession, plan: JavaObject) -> Iterator[tuple[str, bool, J
     This follows each node's fields, since its `children` leave out subqueries, the definitions of
     a WITH, and the statement under an EXPLAIN.
     """
-    load = spark._jvm.org.apache.spark.util.Utils.getContextOrSparkClassLoader().loadClass  # type: ignore[union-attr]
+    load = java(spark).org.apache.spark.util.Utils.getContextOrSparkClassLoader().loadClass
 
     @cache
     def extends(name: str, *parents: str) -> bool:

@@ -1,7 +1,7 @@
 """Which batches `ingest` and `extract` must not publish, each with its reason."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 
 from pyspark.sql import Column, DataFrame
@@ -13,37 +13,35 @@ from sparkfcm.extraction.guards import check_types, known_types, tally_types
 from sparkfcm.models.model import RelationModel
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store
-
-REFUSED = "refused: "
-"""Starts the name of a count that carries a task's objection to its batch."""
+from sparkfcm.tally import Tally
 
 MENTIONS_WORTH_A_JOB = 5_000_000
 """Below this many, extracting takes little longer than a job that counts their types first."""
 
 
 def precheck_batches(documents: Store, setup: Setup) -> dict[str, str]:
-    """Judge a large input by its column of types, where all of its mentions are given."""
+    """Find the batches with too many unseen types before a long extraction, if types are given."""
     known = known_types(setup.relations)
     if not known or setup.finds_mentions or documents.count("mentions") < MENTIONS_WORTH_A_JOB:
         return {}
     types = documents.read().select("batch", F.explode("mentions.type").alias("type"))
     renamed = dict(setup.options.type_map)
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    tallies: dict[str, Tally] = defaultdict(Tally)
     for batch, name, number in types.groupBy("batch", "type").count().collect():
-        counts[batch].update(tally_types({renamed.get(name, name): number}, known))
-    return {batch: why for batch in sorted(counts) if (why := _mismatch(counts[batch], known))}
+        tallies[batch].add(tally_types({renamed.get(name, name): number}, known))
+    return {batch: why for batch in sorted(tallies) if (why := _mismatch(tallies[batch], known))}
 
 
 def failed_batches(
     documents: Store, staged: Staged, relations: RelationModel | None, max_rejected: float
 ) -> dict[str, str]:
-    """Judge each staged batch by its counts."""
+    """Check each staged batch by its tally."""
     known = known_types(relations)
     return {
         batch: why
         for batch in documents.batches
         if (
-            why := _mismatch(staged.counts[batch], known)
+            why := _mismatch(staged.tallies[batch], known)
             or _partly_read(documents, staged, batch)
             or _too_many_rejected(staged, batch, max_rejected)
         )
@@ -51,9 +49,10 @@ def failed_batches(
 
 
 def _partly_read(documents: Store, staged: Staged, batch: str) -> str | None:
-    """Spark passes over a file that was cut to no bytes."""
+    """Spark silently skips a file that was truncated to no bytes, so compare the counts."""
     stored = documents.records[batch].counts["documents"]
-    read = staged.counts[batch]["documents"] + staged.counts[batch]["rejected"]
+    counts = staged.tallies[batch].counts
+    read = counts["documents"] + counts["rejected"]
     if read >= stored:
         return None
     return (
@@ -62,19 +61,19 @@ def _partly_read(documents: Store, staged: Staged, batch: str) -> str | None:
     )
 
 
-def _mismatch(counts: Counter[str], known: frozenset[str]) -> str | None:
-    if objections := [key.removeprefix(REFUSED) for key in counts if key.startswith(REFUSED)]:
-        return min(objections)
+def _mismatch(tally: Tally, known: frozenset[str]) -> str | None:
+    if tally.errors:
+        return min(tally.errors)
     try:
-        check_types(counts, known)
+        check_types(tally, known)
     except SparkfcmError as error:
         return str(error)
     return None
 
 
 def _too_many_rejected(staged: Staged, batch: str, max_rejected: float) -> str | None:
-    bad = staged.counts[batch]["rejected"]
-    total = bad + staged.counts[batch]["documents"]
+    counts = staged.tallies[batch].counts
+    bad, total = counts["rejected"], counts["rejected"] + counts["documents"]
     if not too_many_rejected(bad, total, max_rejected):
         return None
     rows = staged.read("rejected").where(F.col("batch") == batch)
@@ -105,7 +104,7 @@ def check_read(
     staged: Staged, batch: str, file_sizes: Mapping[str, int], format: str, max_rejected: float
 ) -> None:
     """Fail a batch of which too little could be read, or else name what it goes without."""
-    counts = staged.counts[batch]
+    counts = staged.tallies[batch].counts
     good, bad = counts["documents"], counts["rejected"]
     if not good and not bad:
         raise SparkfcmError(

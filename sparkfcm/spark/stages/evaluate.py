@@ -1,6 +1,6 @@
 """The evaluation stage: each task counts its documents' outcomes, and the driver adds them up."""
 
-import json
+import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import Evaluator
-from sparkfcm.evaluation.mistakes import Mistake, Word, most_confident
+from sparkfcm.evaluation.mistakes import most_confident
 from sparkfcm.evaluation.report import SIGNATURE
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.spark.failures import explained
@@ -30,20 +30,17 @@ def evaluate_frame(
     labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*evaluator.columns)
     with explained(), metered(spark, "Evaluating", expected) as meter:
         count = partial(_count, models, evaluator.options, evaluator.keep, meter)
-        results = labelled.mapInArrow(count, "result string").collect()
+        results = labelled.mapInArrow(count, "result binary").collect()
 
     totals: dict[str, Counts] = defaultdict(Counter)
     worst = evaluator.mistakes
     for (packed,) in results:
-        entries, types, mistakes = json.loads(packed)
-        evaluator.type_counts.update(types)
-        for setting, key, number in entries:
-            totals[setting][tuple(key)] += number
+        counted, tally, mistakes = pickle.loads(packed)
+        evaluator.tally.add(tally)
+        for setting, counts in counted.items():
+            totals[setting].update(counts)
         for setting, listed in mistakes.items():
-            new = [
-                Mistake._make([*facts, list(map(Word._make, words))]) for *facts, words in listed
-            ]
-            worst[setting] = most_confident(worst[setting] + new, evaluator.keep)
+            worst[setting] = most_confident(worst[setting] + listed, evaluator.keep)
     return totals
 
 
@@ -57,9 +54,7 @@ def _count(
     model, entities = models.open()
     evaluator = Evaluator(model, entities, options, keep=keep)
     totals = evaluator.count(meter.counting(batches))
-    entries = [(setting, *entry) for setting, counts in totals.items() for entry in counts.items()]
-    result = json.dumps([entries, evaluator.type_counts, evaluator.mistakes])
-    yield pa.record_batch({"result": [result]})
+    yield pa.record_batch({"result": [pickle.dumps((totals, evaluator.tally, evaluator.mistakes))]})
 
 
 _LARGEST_REPORT = 64 * 2**20

@@ -1,7 +1,6 @@
 """The extraction stage: one `mapInPandas` over the documents, with no shuffle."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -33,11 +32,12 @@ from sparkfcm.spark.io.tables.lineage import (
 from sparkfcm.spark.io.tables.records import BatchRecord
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store
-from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.stream import BatchTally, Rows
 from sparkfcm.spark.io.tables.writer import Writer, writing
 from sparkfcm.spark.meter import Meter, metered
 from sparkfcm.spark.pandas_codec import PandasCodec
 from sparkfcm.spark.stages import batch_checks
+from sparkfcm.tally import Tally
 
 logger = logging.getLogger(__name__)
 
@@ -138,7 +138,7 @@ class _Run:
         return {role: model.id for role, model in roles.items() if model}
 
     def extract(self, batches: list[str], outcome: Outcome) -> None:
-        """Publish those of `batches` that `outcome` has not settled yet, and enter them there."""
+        """Publish the `batches` that `outcome` lists as neither extracted nor failed; list them."""
 
         def unsettled() -> Store:
             settled = {*outcome.failed, *(record.batch for record in outcome.extracted)}
@@ -149,7 +149,7 @@ class _Run:
         if not pending.batches:
             return
         logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(pending.batches))
-        staged = _stage(self.writer, pending, self.setup)
+        staged = self._stage(pending)
         outcome.failed |= batch_checks.failed_batches(
             pending, staged, self.setup.relations, self.max_rejected
         )
@@ -172,6 +172,13 @@ class _Run:
         rows = self.documents.select(batches).read().select(key).join(rejected, key, "anti")
         self.writer.backfill("versions", rows, batches)
 
+    def _stage(self, documents: Store) -> Staged:
+        codec = PandasCodec(["batch", *self.setup.columns])
+        models = Shipped.of(documents.spark, self.setup.relations, self.setup.entities)
+        with metered(documents.spark, "Extracting", documents.count("documents")) as meter:
+            produce = partial(_produce, codec, models, self.setup.options, meter)
+            return self.writer.stage(codec.pack(documents.read()), produce, pandas=True)
+
     def _thresholds(self) -> dict[str, Any]:
         """The lowest probability that is kept: in general, and for each relation."""
         if self.setup.relations is None:
@@ -191,16 +198,8 @@ def worker_extractor(models: Shipped, options: ExtractOptions) -> Extractor:
     return Extractor(Setup._make([*models.open(), options]))
 
 
-def _stage(writer: Writer, documents: Store, setup: Setup) -> Staged:
-    codec = PandasCodec(["batch", *setup.columns])
-    shipped = Shipped.of(writer.spark, setup.relations, setup.entities)
-    with metered(writer.spark, "Extracting", documents.count("documents")) as meter:
-        produce = partial(_produce, codec, shipped, setup.options, meter)
-        return writer.stage(codec.pack(documents.read()), produce, pandas=True)
-
-
 def _count_repeated_ids(writer: Writer, extracted: list[BatchRecord]) -> int:
-    """Ids that restart each day would otherwise withdraw earlier days' facts unnoticed."""
+    """For a warning: `facts` uses an id's latest version, so ids that restart daily hide facts."""
     tables = Store.at(writer.spark, writer.folder)
     versions = tables.select(sorted(tables.records.keys() - tables.incomplete())).read("versions")
     new = versions.where(F.col("batch").isin([record.batch for record in extracted]))
@@ -218,7 +217,7 @@ def _carry_rejections(documents: Store, staged: Staged) -> None:
     if documents.count("rejected"):
         staged.add("rejected", documents.read("rejected"))
         for batch, record in documents.records.items():
-            staged.counts[batch]["rejected"] += record.counts["rejected"]
+            staged.tallies[batch].counts["rejected"] += record.counts["rejected"]
 
 
 def _produce(
@@ -227,21 +226,21 @@ def _produce(
     options: ExtractOptions,
     meter: Meter,
     frames: Iterable[pd.DataFrame],
-) -> Iterator[Rows | Tally]:
+) -> Iterator[Rows | BatchTally]:
     extractor = worker_extractor(models, options)
     refused = set()
     for documents, batch in runs_by(meter.counting(codec.batches(frames)), "batch"):
         if batch in refused:
             continue
-        counts: Counter[str] = Counter()
+        tally = Tally()
         read = documents.select(["doc_id"])
         try:
-            for table, rows in extractor.extract(documents, counts, partial=True):
+            for table, rows in extractor.extract(documents, tally, partial=True):
                 yield Rows(table, batch, rows)
-                if table == "rejected":  # a version that cannot be read withdraws nothing
+                if table == "rejected":  # so that `facts` goes on using their earlier versions
                     read = read.filter(pc.invert(pc.is_in(read["doc_id"], rows["doc_id"])))
             yield Rows("versions", batch, read)
         except SparkfcmError as mismatch:
             refused.add(batch)
-            counts[batch_checks.REFUSED + str(mismatch)] = 1
-        yield Tally(batch, counts)
+            tally.errors.add(str(mismatch))
+        yield BatchTally(batch, tally)

@@ -10,12 +10,11 @@ from functools import partial
 import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparkfcm.documents.alignment import check_alignment
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.extraction.schema import REJECTED
+from sparkfcm.extraction.rows import REJECTED
 from sparkfcm.formats.conversion import convert, describe_skipped
 from sparkfcm.formats.files import BLANK
 from sparkfcm.formats.options import MAX_REJECTED, PARQUET, IngestOptions, table_kind
@@ -24,6 +23,7 @@ from sparkfcm.formats.repeats import RepeatRule
 from sparkfcm.formats.sharing import likely_size
 from sparkfcm.progress import BYTES
 from sparkfcm.spark.failures import explained
+from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.inputs.files import InputFiles
 from sparkfcm.spark.io.inputs.records import (
     Reader,
@@ -36,12 +36,13 @@ from sparkfcm.spark.io.inputs.remote import steady_splits
 from sparkfcm.spark.io.storage import CATALOG
 from sparkfcm.spark.io.tables.layouts import DOCS, check_batch_name
 from sparkfcm.spark.io.tables.records import BatchRecord
-from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.stream import BatchTally, Rows
 from sparkfcm.spark.io.tables.writer import Writer, writing
 from sparkfcm.spark.meter import Meter, metered
 from sparkfcm.spark.stages.batch_checks import LOST_BYTES, check_read
-from sparkfcm.spark.stages.corpus_stats import SKIPPED, count_documents, skipped_counts
+from sparkfcm.spark.stages.corpus_stats import count_documents
 from sparkfcm.spark.stages.repeats import without_repeats
+from sparkfcm.tally import Tally
 
 logger = logging.getLogger(__name__)
 
@@ -139,13 +140,12 @@ def _ingest(source: _Source, destination: Destination, options: IngestOptions) -
         writer.check_replaceable(batch, fingerprint, replace=destination.replace)
         with metered(frame.sparkSession, "Ingesting", source.size, BYTES) as meter:
             staged = writer.stage(frame, partial(_produce, read, options, batch, meter))
-        check_alignment(staged.counts[batch])
+        check_alignment(staged.tallies[batch].counts)
         if options.format != "text":  # whose ids are made from the file and the line
             staged = without_repeats(writer, staged, batch, RepeatRule.of(options))
-        counts = staged.counts[batch]
-        if source.passed_over:
-            counts[SKIPPED + _PASSED_OVER] = source.passed_over
-        if skipped := skipped_counts(counts):
+        counts, skipped = staged.tallies[batch].counts, staged.tallies[batch].skipped
+        skipped += Counter({_PASSED_OVER: source.passed_over})  # which also drops the zeros
+        if skipped:
             logger.warning("%s", describe_skipped(skipped))
         if not counts["documents"] + counts["rejected"] and set(skipped) <= {BLANK, _PASSED_OVER}:
             raise _nothing_to_read(writer, batch, skipped)
@@ -184,7 +184,7 @@ def _annotate(
 
 def _produce(
     read: Reader, options: IngestOptions, batch: str, meter: Meter, inputs: Iterable[pa.RecordBatch]
-) -> Iterator[Rows | Tally]:
+) -> Iterator[Rows | BatchTally]:
     sizes: list[int] = []
 
     def measured(record: Item) -> Item:
@@ -197,7 +197,8 @@ def _produce(
         sizes.clear()
         yield Rows("documents", batch, documents)
         yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
-        yield Tally(batch, count_documents(documents) | alignment)
-        yield Tally(batch, {SKIPPED + what: count for what, count in skipped.items()})
+        counts = count_documents(documents)
+        counts.update(alignment)
         if lost := sum(error.size for error in errors if isinstance(error, LostFile)):
-            yield Tally(batch, {LOST_BYTES: lost})
+            counts[LOST_BYTES] = lost
+        yield BatchTally(batch, Tally(counts, skipped))

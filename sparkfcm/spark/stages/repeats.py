@@ -1,5 +1,6 @@
 """Leaves one document for each id in a staged batch."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -9,13 +10,14 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from sparkfcm.documents.schema import DOCUMENTS
-from sparkfcm.extraction.schema import REJECTED
+from sparkfcm.extraction.rows import REJECTED
 from sparkfcm.formats.repeats import RepeatRule, duplicate_id
 from sparkfcm.spark.io.tables.staging import Staged
-from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.stream import BatchTally, Rows
 from sparkfcm.spark.io.tables.writer import Writer
 from sparkfcm.spark.stages.batch_checks import in_source_order
-from sparkfcm.spark.stages.corpus_stats import SKIPPED, count_documents
+from sparkfcm.spark.stages.corpus_stats import count_documents
+from sparkfcm.tally import Tally
 
 
 def without_repeats(writer: Writer, staged: Staged, batch: str, rule: RepeatRule) -> Staged:
@@ -33,11 +35,12 @@ def without_repeats(writer: Writer, staged: Staged, batch: str, rule: RepeatRule
     again = writer.stage(frame, partial(_produce, batch, rule))
     again.started = staged.started
 
-    before, counts = staged.counts[batch], again.counts[batch]
-    if before["rejected"]:
+    before = staged.tallies[batch]
+    if before.counts["rejected"]:
         again.add("rejected", staged.read("rejected"))
-    recounted = {"documents", *count_documents(pa.RecordBatch.from_pylist([], DOCUMENTS))}
-    counts.update({name: n for name, n in before.items() if name not in recounted})
+    for recounted in ("documents", *count_documents(pa.RecordBatch.from_pylist([], DOCUMENTS))):
+        del before.counts[recounted]
+    again.tallies[batch].add(before)
     return again
 
 
@@ -52,7 +55,7 @@ def _marked(documents: DataFrame, rule: RepeatRule) -> DataFrame:
 
 def _produce(
     batch: str, rule: RepeatRule, inputs: Iterable[pa.RecordBatch]
-) -> Iterator[Rows | Tally]:
+) -> Iterator[Rows | BatchTally]:
     for rows in inputs:
         kept = rows.filter(pc.is_null(rows["first"])).select(DOCUMENTS.names).cast(DOCUMENTS)
         later = rows.select(["doc_id", "source", "first", "same"]).drop_null().to_pylist()
@@ -61,5 +64,5 @@ def _produce(
         ]
         yield Rows("documents", batch, kept)
         yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
-        yield Tally(batch, count_documents(kept))
-        yield Tally(batch, {SKIPPED + rule.counted_as: len(later) - len(errors)})
+        skipped = Counter({rule.counted_as: len(later) - len(errors)})
+        yield BatchTally(batch, Tally(count_documents(kept), skipped))

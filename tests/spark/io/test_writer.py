@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from collections import Counter
 
 import duckdb
 import pyarrow as pa
@@ -15,8 +16,9 @@ from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.folder import layout_at
 from sparkfcm.spark.io.tables.layouts import DOCS, PAIRS, TABLES, check_batch_name
 from sparkfcm.spark.io.tables.store import Store
-from sparkfcm.spark.io.tables.stream import Rows, Tally
+from sparkfcm.spark.io.tables.stream import BatchTally, Rows
 from sparkfcm.spark.io.tables.writer import writing
+from sparkfcm.tally import Tally
 
 METADATA = {"a\x1ekey\x1f": "\x1d1\n\x00 😀", "none": None, "not none": "\x1d3"}
 PLAIN = {"url": "a,b:c", "": ""}
@@ -31,7 +33,12 @@ def document(batch, doc_id):
 def original(spark, tmp_path_factory):
     path = tmp_path_factory.mktemp("original") / "docs"
     rejected = rows_of(DOCS, "rejected", "007", {"doc_id": "bad", "reason": "why"})
-    items = [document("007", "a"), document("008", "b"), rejected, Tally("007", {"words": 5})]
+    items = [
+        document("007", "a"),
+        document("008", "b"),
+        rejected,
+        BatchTally("007", Tally(Counter(words=5))),
+    ]
     publish(spark, path, DOCS, items)
     return path
 
@@ -75,7 +82,7 @@ def test_tables_from_a_pandas_stage_on_another_file_system(spark, docs, viewfs, 
     with writing(spark, f"{viewfs}/tables", TABLES) as writer:
         staged = stage(writer, items, pandas=True)
         staged.add("rejected", Store.open(spark, docs, DOCS).read("rejected"))
-        staged.counts["007"]["rejected"] += 1
+        staged.tallies["007"].counts["rejected"] += 1
         writer.publish(staged, "007", input_fingerprint="f", models={"relations": "m"})
 
     store = Store.open(spark, f"{viewfs}/tables", TABLES)
@@ -111,11 +118,11 @@ def test_a_stage_runs_once_and_its_counts_add_over_partitions(spark, tmp_path):
     def produce(inputs):
         for batch in inputs:
             (tmp_path / os.urandom(8).hex()).touch()
-            yield Tally("b", {"seen": batch.num_rows})
+            yield BatchTally("b", Tally(Counter(seen=batch.num_rows)))
 
     with writing(spark, tmp_path / "docs", DOCS) as writer:
         staged = writer.stage(spark.range(10, numPartitions=2), produce)
-        assert staged.counts["b"] == {"seen": 10}
+        assert staged.tallies["b"].counts == {"seen": 10}
     assert [file.is_file() for file in tmp_path.iterdir()] == [True, True]
 
 

@@ -50,6 +50,32 @@ def test_a_pipeline_is_saved_fitted_saved_and_loaded(spark, documents, tmp_path)
     assert by_document(rows) == by_document(local.relations(unmarked).to_pylist())
 
 
+def test_entities_may_be_cached_or_filtered(spark, documents, toy_entity_model, toy_relation_model):
+    unmarked = table(row | {"mentions": None, "relations": None} for row in toy_documents(12, 1))
+    texts = spark.createDataFrame(unmarked)
+    finder = sparkfcm.EntityClassifierModel.of(toy_entity_model)
+    relations = RelationExtractorModel.of(toy_relation_model).transform
+    entities = finder.transform(texts)
+    every = relations(entities).collect()
+
+    cached = relations(entities.select("*").cache())
+    assert cached.collect() == every
+    one_pass = relations(entities)._jdf.queryExecution().optimizedPlan().toString()
+    assert "Join" not in one_pass
+
+    filtered = relations(entities.where("entity_class != 'PLACE'")).collect()
+    expected = [row for row in every if "PLACE" not in (row.subject_type, row.object_type)]
+    assert 0 < len(expected) < len(every)
+    assert sorted(filtered) == sorted(expected)
+    with pytest.raises(SparkfcmError, match="union of the documents"):
+        relations(entities.union(finder.transform(documents)))
+
+    fewer = finder.transform(documents).where(F.length("doc_id") < len("toy-0-100"))
+    manifest = RelationExtractor(epochs=1).fit(fewer).manifest
+    assert manifest["entity_model"] == toy_entity_model.id
+    assert 50 < manifest["training"]["examples"] <= 100  # of 240 documents with one pair each
+
+
 def test_a_stored_model_keeps_batch_and_metadata(spark, documents, toy_relation_model, tmp_path):
     shutil.copytree(folder_of(toy_relation_model), tmp_path / "model")
     model = RelationExtractorModel.open(spark, tmp_path / "model")

@@ -15,7 +15,14 @@ from sparkfcm.formats import listing
 from sparkfcm.formats.files import common_root
 from sparkfcm.formats.listing import File, is_hidden, readable
 from sparkfcm.spark.io.inputs import remote
-from sparkfcm.spark.io.storage import CATALOG, GLOB_CHARACTER, Location, escape_glob, local_path
+from sparkfcm.spark.io.storage import (
+    CATALOG,
+    GLOB_CHARACTER,
+    Location,
+    escape_glob,
+    expand_glob,
+    local_path,
+)
 
 _DATE = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)")
 
@@ -43,7 +50,7 @@ class InputFiles:
         return self.local + self.remote
 
     def fingerprint(self) -> str:
-        """Changes with any file's name, size or time. Batches store it, so it is fixed."""
+        """Changes with any file's name, size or time. Batches store it, so keep its formula."""
         uris = [b"file:" + file.path for file in self.local] + [file.path for file in self.remote]
         sizes, times = [f.size for f in self.files], [f.modified * 1000 for f in self.files]
         files = self.spark.createDataFrame(pa.table([uris, sizes, times], ["uri", "size", "time"]))
@@ -55,7 +62,9 @@ class InputFiles:
         pattern, folder, named = self._resolve(where)
         matches = self._expand(pattern)
         if not matches:
-            if not (self._is_day_off(pattern, batch) or (not named and self._is_bare(folder))):
+            if not (
+                self._is_day_without_files(pattern, batch) or (not named and self._is_bare(folder))
+            ):
                 problem = "does not exist" if named else "matches no file"
                 shown = readable(os.fsencode(re.sub(r"\\(.)", r"\1", pattern)))
                 raise SparkfcmError(f"{shown} {problem}. Check the path.")
@@ -96,14 +105,14 @@ class InputFiles:
     def _expand(self, pattern: str) -> list[str]:
         if pattern.startswith("/"):
             return listing.expand_glob(pattern)
-        return remote.expand_glob(self.spark, pattern)
+        return expand_glob(self.spark, pattern)
 
     def _is_bare(self, folder: str) -> bool:
         """Whether the folder is there, with nothing in it that a glob could have been meant for."""
         names = (path.rpartition("/")[2] for path in self._expand(f"{escape_glob(folder)}/*"))
         return bool(self._expand(escape_glob(folder))) and all(map(is_hidden, names))
 
-    def _is_day_off(self, pattern: str, batch: str) -> bool:
+    def _is_day_without_files(self, pattern: str, batch: str) -> bool:
         """Whether the path names the batch's date, and other days are there but not this one.
 
         A mistyped folder is not there at all, and a disk that is not mounted shows no other day.

@@ -10,7 +10,6 @@ import pyarrow as pa
 from pyspark import Broadcast, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.formats.files import Content, cut_records, suffix_pattern
@@ -19,6 +18,7 @@ from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.parts import Part, byte_limit, is_parquet, read_parts, reads_lines, too_long
 from sparkfcm.formats.records import Item, LostFile, Record, Skipped, whole_file
 from sparkfcm.formats.sharing import count_lines, likely_size, share_out, task_count
+from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.frames import row_as_json
 from sparkfcm.spark.io.inputs import remote
 from sparkfcm.spark.io.inputs.files import InputFiles
@@ -30,16 +30,17 @@ _COUNTED_ON_DRIVER = 2**30
 _BATCH_RECORDS = 1_000
 _BATCH_CHARACTERS = 4 * 2**20
 
-# A record; or with a `reason`, the error that stands in for it, where `line` holds a lost file's
-# size; or with no `path`, a skipped thing.
-_CUT = pa.schema(
+# How an `Item` passes through a shuffle. It is a `Record` unless `error` or `skipped` is set.
+_ITEMS = pa.schema(
     [
         ("path", pa.string()),
         ("line", pa.int64()),
         ("text", pa.string()),
         ("root", pa.string()),
         ("standoff", pa.string()),
-        ("reason", pa.string()),
+        ("error", pa.string()),
+        ("lost_bytes", pa.int64()),
+        ("skipped", pa.string()),
     ]
 )
 
@@ -61,7 +62,7 @@ def file_records(found: InputFiles, options: IngestOptions) -> Records:
         sources += _remote(found, options, tasks)
     if len(sources) == 1:
         return sources[0]
-    return Records(reduce(DataFrame.union, map(_as_cut, sources)), _read_cut)
+    return Records(reduce(DataFrame.union, map(_as_items, sources)), _read_items)
 
 
 def frame_records(documents: DataFrame) -> Records:
@@ -130,11 +131,11 @@ def _parquet(spark: SparkSession, patterns: list[str], partitioned: bool) -> Dat
 
 def _spread(records: Records, tasks: int) -> Records:
     """Cut files into records and shuffle those, so that one file can keep every core busy."""
-    return Records(_as_cut(records).repartition(tasks), _read_cut)
+    return Records(_as_items(records).repartition(tasks), _read_items)
 
 
-def _as_cut(records: Records) -> DataFrame:
-    return records.frame.mapInArrow(partial(_write_cut, records.read), from_arrow_schema(_CUT))
+def _as_items(records: Records) -> DataFrame:
+    return records.frame.mapInArrow(partial(_write_items, records.read), from_arrow_schema(_ITEMS))
 
 
 def _rows(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
@@ -175,31 +176,29 @@ def _read_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
     return (Record(*row) for row in _rows(batches))
 
 
-def _write_cut(read: Reader, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _write_items(read: Reader, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     rows, characters = [], 0
     for row in map(_row, read(batches)):
         rows.append(row)
         characters += len(row.get("text", ""))
         if len(rows) >= _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
-            yield pa.RecordBatch.from_pylist(rows, _CUT)
+            yield pa.RecordBatch.from_pylist(rows, _ITEMS)
             rows, characters = [], 0
-    yield pa.RecordBatch.from_pylist(rows, _CUT)
+    yield pa.RecordBatch.from_pylist(rows, _ITEMS)
 
 
 def _row(item: Item) -> dict[str, Any]:
     if isinstance(item, DocumentError):
         size = item.size if isinstance(item, LostFile) else None
-        return {"path": item.source, "line": size, "reason": item.reason}
-    return {"text": item.what} if isinstance(item, Skipped) else item._asdict()
+        return {"path": item.source, "error": item.reason, "lost_bytes": size}
+    return {"skipped": item.what} if isinstance(item, Skipped) else item._asdict()
 
 
-def _read_cut(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
-    for path, line, text, root, standoff, reason in _rows(batches):
-        if path is None:
-            yield Skipped(text)
-        elif reason is None:
-            yield Record(path, line, text, root, standoff)
+def _read_items(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
+    for path, *record, error, lost, skipped in _rows(batches):
+        if skipped is not None:
+            yield Skipped(skipped)
+        elif error is None:
+            yield Record(path, *record)
         else:
-            yield (
-                DocumentError(reason, source=path) if line is None else LostFile(reason, path, line)
-            )
+            yield DocumentError(error, source=path) if lost is None else LostFile(error, path, lost)

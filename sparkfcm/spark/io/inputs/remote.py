@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession, Window
 from pyspark.sql import functions as F
 
 from sparkfcm.formats.listing import File, Listing
-from sparkfcm.spark.io.storage import hadoop_package, hadoop_settings
-
-
-def expand_glob(spark: SparkSession, pattern: str) -> list[str]:
-    hadoop = hadoop_package(spark)
-    path = hadoop.Path(pattern)
-    found = path.getFileSystem(hadoop_settings(spark)).globStatus(path)
-    return _strings(spark, hadoop.FileUtil.stat2Paths(found)) if found else []
+from sparkfcm.spark.io.storage import file_system, hadoop_package
 
 
 def list_files(spark: SparkSession, pattern: str, matches: list[str]) -> Listing:
@@ -24,7 +16,7 @@ def list_files(spark: SparkSession, pattern: str, matches: list[str]) -> Listing
     rows = found.select("path", "length", F.unix_millis("modificationTime")).collect()
     files = [File(path.encode(), size, modified) for path, size, modified in rows]
     hadoop = hadoop_package(spark)
-    system = hadoop.Path(pattern).getFileSystem(hadoop_settings(spark))
+    system = file_system(spark, hadoop.Path(pattern))
     others = set(matches) - {path for path, _, _ in rows}
     below = sum(system.getContentSummary(hadoop.Path(other)).getFileCount() for other in others)
     return Listing(files, len(matches) - len(others) + below - len(files))
@@ -91,10 +83,3 @@ def steady_splits(spark: SparkSession) -> Iterator[None]:
 
 def _reader(spark: SparkSession) -> DataFrameReader:
     return spark.read.option("recursiveFileLookup", True)
-
-
-def _strings(spark: SparkSession, array: Any) -> list[str]:
-    """A Java array in one call; py4j would make one for each element."""
-    scala = spark._jvm.scala  # type: ignore[union-attr]
-    joined: str = scala.Predef.genericWrapArray(array).mkString("\0")
-    return joined.split("\0")

@@ -78,7 +78,11 @@ def staged_batch(staging: Location, table: Table, batch: str) -> Location:
 
 
 def swap_in(folder: Folder, staging: Location, record: BatchRecord) -> None:
-    """Retire the old batch from every table, and only then bring in the new, `runs` last."""
+    """Retire the old batch from every table, and only then bring in the new, `runs` last.
+
+    A batch is committed once its record is in `pending`. From then on `Store` reads the new files
+    wherever they are, and each step here can be repeated, so any later run can finish the work.
+    """
     batch, tables = record.batch, folder.layout.tables
     for table in reversed(tables):
         live = folder.batch(table, batch)

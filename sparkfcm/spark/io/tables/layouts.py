@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sparkfcm.documents import schema as documents
 from sparkfcm.errors import UsageError
-from sparkfcm.extraction import schema as extraction
+from sparkfcm.extraction import rows as extraction
 from sparkfcm.primitives.local_files import BOOKKEEPING
 
 """The subfolder for all that is not a public table. Spark and pyarrow skip it by its name."""
@@ -48,7 +48,7 @@ class Layout:
     format_version: int
     tables: tuple[Table, ...]
     merges_files: bool = False
-    """Whether a batch's small files are merged. Those that later jobs share out stay apart."""
+    """Whether a batch's small files are merged. Not where later jobs make a task of each file."""
 
     @property
     def main(self) -> Table:

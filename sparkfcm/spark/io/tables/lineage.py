@@ -1,4 +1,4 @@
-"""Tells one corpus from another, so that its batches never replace another's of the same name.
+"""Which corpus an output was made from, and which of its batches are up to date.
 
 A folder of documents keeps ids that last through moves, copies and new batches. A folder made from
 it keeps those ids and its address. Folders of the first release have no ids, and are known by the

@@ -13,6 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.layouts import RUNS, Table
+from sparkfcm.tally import Tally
+
+_PREFIXES = {"skipped": "skipped ", "unseen_types": "unseen type ", "counts": ""}
+"""Records and `runs` store a `Tally` as one map. This is how each part's names start there."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,14 @@ class BatchRecord:
     def schema(self) -> pa.Schema:
         """The main table's schema as it was written, with its metadata."""
         return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.encoded_schema)))
+
+    @property
+    def tally(self) -> Tally:
+        tally = Tally()
+        for name, number in self.counts.items():
+            part = next(part for part, prefix in _PREFIXES.items() if name.startswith(prefix))
+            getattr(tally, part)[name.removeprefix(_PREFIXES[part])] = number
+        return tally
 
     @property
     def is_removal(self) -> bool:
@@ -83,6 +95,11 @@ class BatchRecord:
 
 
 _RECORD = TypeAdapter(BatchRecord)
+
+
+def stored_counts(tally: Tally) -> dict[str, int]:
+    parts = ((prefix, getattr(tally, part)) for part, prefix in _PREFIXES.items())
+    return {prefix + name: int(n) for prefix, counter in parts for name, n in counter.items()}
 
 
 def as_json(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.frames import read_files, setting
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.layouts import Layout, Table
-from sparkfcm.spark.io.tables.stream import Counts, borrowed_columns, write_parquet
+from sparkfcm.spark.io.tables.stream import Tallies, read_parcels, write_parquet
 
 _FEW_FILES = 8
 _SMALL_FILE = 4 * 2**20
@@ -26,8 +26,7 @@ class Staged:
     spark: SparkSession
     layout: Layout
     location: Location
-    counts: Counts
-    """By batch: each table's rows under its name, and the tallies. What is absent counts 0."""
+    tallies: Tallies
     started: float
     _added: dict[str, list[DataFrame]] = field(default_factory=lambda: defaultdict(list))
     _rewritten: dict[str, dict[str, Location]] = field(default_factory=dict)
@@ -37,9 +36,9 @@ class Staged:
         table = self.layout.table(name)
         base = self.location / f"table={table.name}"
         folders = [base / batch for batch in base.names()]
-        stream = read_files(self.spark, self.layout.main.schema, base, folders)
-        carriers = borrowed_columns(self.layout, table.name).items()
-        rows = stream.select("batch", *(F.col(carrier).alias(name) for name, carrier in carriers))
+        rows = read_files(self.spark, self.layout.main.schema, base, folders)
+        if table != self.layout.main:
+            rows = read_parcels(rows, table.schema)
         for added in self._added[table.name]:
             rows = rows.unionByName(added)
         return rows
@@ -47,7 +46,7 @@ class Staged:
     def add(self, name: str, rows: DataFrame) -> None:
         """Before publishing, add rows with a `batch` column to a table other than the main one.
 
-        Add their number to `counts` too.
+        Add their number to `tallies` too.
         """
         self._added[name].append(rows)
 
@@ -61,8 +60,8 @@ class Staged:
         return self.location / f"table={table.name}" / f"batch={batch}"
 
     def _rewrite(self, table: Table) -> dict[str, Location]:
-        """In one job for all batches, give a lesser table its columns, and merge small files."""
-        filled = [batch for batch, counts in self.counts.items() if counts[table.name]]
+        """In one job for all batches, unpack a table's parcels and merge its small files."""
+        filled = [batch for batch, tally in self.tallies.items() if tally.counts[table.name]]
         scattered = [batch for batch in filled if self._is_scattered(table, batch)]
         batches = scattered if table == self.layout.main else filled
         if not batches:

@@ -21,7 +21,7 @@ from sparkfcm.annotation.migration import SHAPED_VERSION, upgrade
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.frames import read_files
-from sparkfcm.spark.io.storage import Location, escape_glob, hadoop_package, hadoop_settings
+from sparkfcm.spark.io.storage import Location, escape_glob, expand_glob
 from sparkfcm.spark.io.tables.folder import Folder, layout_at, staged_batch, staged_table
 from sparkfcm.spark.io.tables.layouts import DOCS, PAIRS, Layout, Table
 from sparkfcm.spark.io.tables.records import BatchRecord
@@ -118,14 +118,12 @@ class Store:
 
     def incomplete(self) -> set[str]:
         """The batches that have lost a file."""
-        hadoop, lacking = hadoop_package(self.spark), set()
+        lacking = set()
         for table in self.layout.tables:
-            # One listing of the table, fetched as one string: each call to the JVM is slow.
-            pattern = hadoop.Path(f"{escape_glob(self.folder.table(table).uri)}/batch=*/*")
-            matches = pattern.getFileSystem(hadoop_settings(self.spark)).globStatus(pattern)
-            scala = self.spark._jvm.scala  # type: ignore[union-attr]
-            paths = scala.Predef.genericWrapArray(hadoop.FileUtil.stat2Paths(matches))
-            found = {path.rpartition("/batch=")[2] for path in paths.mkString("\0").split("\0")}
+            paths = expand_glob(
+                self.spark, f"{escape_glob(self.folder.table(table).uri)}/batch=*/*"
+            )
+            found = {path.rpartition("/batch=")[2] for path in paths}
             for batch, record in self.records.items():
                 if any(f"{batch}/{name}" not in found for name in record.files_of(table)):
                     lacking.add(batch)

@@ -1,24 +1,27 @@
-"""Carries the rows of several tables, and their counts, out of one Spark stage.
+"""Carries the rows of several tables, and their tallies, out of one Spark stage.
 
-The stream has exactly the main table's columns, plus the two that it is partitioned by. So the main
-table's files, which hold most of the bytes, are final as first written. The rows of a lesser table
-borrow columns of the same types, and get their own names back in a projection inside the JVM.
+A stage writes one schema. It is the main table's, so that those files, which hold most of the
+bytes, are final as first written. The other tables' rows go into folders of their own as parcels:
+Arrow IPC streams, one a row, which `read_parcels` opens. Any table's columns can travel so.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from base64 import b64decode, b64encode
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark import AccumulatorParam, TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from sparkfcm.spark.io.frames import setting
+from sparkfcm.spark.internals import from_arrow_schema
+from sparkfcm.spark.io.frames import batched_schema, setting
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.layouts import Layout, check_batch_name
 from sparkfcm.spark.pandas_codec import map_in_pandas
+from sparkfcm.tally import Tally
 
+_PARCEL_COLUMN, _PARCEL_ROWS = "doc_id", 8_192
 _OPEN_FILES = 8
 
 _ROWS_PER_FILE = 4_000_000
@@ -35,62 +38,47 @@ class Rows(NamedTuple):
     data: pa.RecordBatch | pa.Table
 
 
-class Tally(NamedTuple):
-    """Adds to a batch's counts. Rows are counted already, under their table's name."""
+class BatchTally(NamedTuple):
+    """Adds to a batch's tally. Rows are counted already, under their table's name."""
 
     batch: str
-    counts: Mapping[str, int]
+    tally: Tally
 
 
-Producer = Callable[[Iterator[Any]], Iterable[Rows | Tally]]
-Counts = dict[str, Counter[str]]
+Producer = Callable[[Iterator[Any]], Iterable[Rows | BatchTally]]
+Tallies = dict[str, Tally]
 
 
-class _ByPartition(AccumulatorParam[dict[int, Counts]]):
-    """A task that runs twice replaces its counts, and never adds to them."""
+class _ByPartition(AccumulatorParam[dict[int, Any]]):
+    """A task that runs twice replaces its tallies, and never adds to them."""
 
-    def zero(self, value: dict[int, Counts]) -> dict[int, Counts]:
+    def zero(self, value: dict[int, Any]) -> dict[int, Any]:
         return {}
 
-    def addInPlace(self, value1: dict[int, Counts], value2: dict[int, Counts]) -> dict[int, Counts]:
+    def addInPlace(self, value1: dict[int, Any], value2: dict[int, Any]) -> dict[int, Any]:
         value1.update(value2)
         return value1
 
 
-def borrowed_columns(layout: Layout, table: str) -> dict[str, str]:
-    """Map each column of `table` to the column of the stream that carries it."""
-    main = layout.main
-    # Borrowing a column that the stream is sorted by would shuffle a lesser table's rows.
-    free = [
-        field for field in main.schema if table == main.name or field.name not in main.sorted_by
-    ]
-    carriers = {}
-    for column in layout.table(table).schema:
-        carrier = next(field for field in free if field.type == column.type)
-        free.remove(carrier)
-        carriers[column.name] = carrier.name
-    return carriers
-
-
 def write_stream(
     frame: DataFrame, produce: Producer, layout: Layout, target: Location, *, pandas: bool
-) -> Counts:
-    """Run `produce` once, writing to `target/table=T/batch=B/`, and return each batch's counts."""
+) -> Tallies:
+    """Run `produce` once, writing to `target/table=T/batch=B/`, and return each batch's tally."""
     spark = frame.sparkSession
-    tallies = spark.sparkContext.accumulator({}, _ByPartition())
+    by_partition = spark.sparkContext.accumulator({}, _ByPartition())
     schema = pa.schema([*layout.main.schema, ("table", pa.string()), ("batch", pa.string())])
 
     def arrow_batches(inputs: Iterable[Any]) -> Iterator[pa.RecordBatch]:
-        counts: Counts = defaultdict(Counter)
+        tallies: Tallies = defaultdict(Tally)
         for item in produce(iter(inputs)):
-            if isinstance(item, Tally):
-                counts[item.batch].update({name: int(n) for name, n in item.counts.items()})
+            if isinstance(item, BatchTally):
+                tallies[item.batch].add(item.tally)
             elif item.data.num_rows:
-                counts[item.batch][item.table] += item.data.num_rows
-                yield from _widen(item, layout, schema).to_batches()
+                tallies[item.batch].counts[item.table] += item.data.num_rows
+                yield from _as_stream(item, layout, schema).to_batches()
         task = TaskContext.get()
         assert task is not None
-        tallies.add({task.partitionId(): dict(counts)})
+        by_partition.add({task.partitionId(): tallies})
 
     if pandas:
         stream = map_in_pandas(frame, arrow_batches, schema)
@@ -103,10 +91,10 @@ def write_stream(
     with setting(spark, "spark.sql.maxConcurrentOutputFileWriters", open_files):
         write_parquet(stream, target, "table", "batch")
 
-    totals: Counts = defaultdict(Counter)
-    for counts in tallies.value.values():
-        for batch, counter in counts.items():
-            totals[batch].update(counter)
+    totals: Tallies = defaultdict(Tally)
+    for tallies in by_partition.value.values():
+        for batch, tally in tallies.items():
+            totals[batch].add(tally)
     return totals
 
 
@@ -115,13 +103,35 @@ def write_parquet(rows: DataFrame, target: Location, *partitions: str) -> None:
     rows.write.options(**sizes).partitionBy(*partitions).parquet(target.uri)
 
 
-def _widen(rows: Rows, layout: Layout, schema: pa.Schema) -> pa.Table:
-    size = rows.data.num_rows
-    columns = {
-        carrier: rows.data.column(name)
-        for name, carrier in borrowed_columns(layout, rows.table).items()
-    }
-    columns["table"] = pa.repeat(rows.table, size)
-    columns["batch"] = pa.repeat(check_batch_name(rows.batch), size)
-    arrays = [columns[f.name] if f.name in columns else pa.nulls(size, f.type) for f in schema]
+def read_parcels(stream: DataFrame, schema: pa.Schema) -> DataFrame:
+    """The rows, with `batch`, in one table's part of a written stream."""
+
+    def unpack(inputs: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for parcels in inputs:
+            for parcel, batch in zip(*parcels.columns, strict=True):
+                for rows in pa.ipc.open_stream(b64decode(parcel.as_buffer())):
+                    yield rows.append_column("batch", pa.repeat(batch.as_py(), len(rows)))
+
+    return stream.select(_PARCEL_COLUMN, "batch").mapInArrow(unpack, batched_schema(schema))
+
+
+def _parcel(rows: pa.RecordBatch) -> bytes:
+    sink, options = (
+        pa.BufferOutputStream(),
+        pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False),
+    )
+    with pa.ipc.new_stream(sink, rows.schema, options=options) as writer:
+        writer.write_batch(rows)
+    return b64encode(sink.getvalue())
+
+
+def _as_stream(rows: Rows, layout: Layout, schema: pa.Schema) -> pa.Table:
+    table = layout.table(rows.table)
+    data = pa.table([rows.data[name] for name in table.schema.names], schema=table.schema)
+    if table.name != layout.main.name:
+        data = pa.table({_PARCEL_COLUMN: list(map(_parcel, data.to_batches(_PARCEL_ROWS)))})
+    columns = dict(zip(data.column_names, data.columns, strict=True))
+    columns["table"] = pa.repeat(rows.table, len(data))
+    columns["batch"] = pa.repeat(check_batch_name(rows.batch), len(data))
+    arrays = [columns[f.name] if f.name in columns else pa.nulls(len(data), f.type) for f in schema]
     return pa.table(arrays, schema=schema)

@@ -4,12 +4,12 @@ def produce(batches):  # on executors
     for batch in batches:
         yield Rows("documents", "2027-01-02", documents)
         yield Rows("rejected", "2027-01-02", rejected)
-        yield Tally("2027-01-02", {"sentences": 12})
+        yield BatchTally("2027-01-02", Tally(Counter(sentences=12)))
 
 with writing(spark, uri, DOCS) as writer:
     writer.check_replaceable("2027-01-02", fingerprint, replace=False)
     staged = writer.stage(frame, produce)
-    if staged.counts["2027-01-02"]["rejected"] < limit:
+    if staged.tallies["2027-01-02"].counts["rejected"] < limit:
         writer.publish(staged, "2027-01-02", input_fingerprint=fingerprint)
 """
 
@@ -36,7 +36,13 @@ from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.folder import MARKER, Folder, layout_at, staged_batch, swap_in
 from sparkfcm.spark.io.tables.layouts import DOCS, Layout, Table, check_batch_name
 from sparkfcm.spark.io.tables.lineage import name_corpus
-from sparkfcm.spark.io.tables.records import BatchRecord, as_json, encode_schema, read_json
+from sparkfcm.spark.io.tables.records import (
+    BatchRecord,
+    as_json,
+    encode_schema,
+    read_json,
+    stored_counts,
+)
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.io.tables.stream import Producer, write_parquet, write_stream
@@ -72,13 +78,13 @@ class Writer:
         """Run `produce` over each partition of `frame`, in one Spark job.
 
         It takes an iterator of Arrow batches (with `pandas`, of pandas frames, through
-        `mapInPandas`) and yields `Rows` and `Tally`s. The counts are exact under task retries.
+        `mapInPandas`) and yields `Rows` and `BatchTally`s. A retried task counts once.
         """
         started = time.monotonic()
         layout, location = self.folder.layout, self._staging / uuid.uuid4().hex
         with explained():
-            counts = write_stream(frame, produce, layout, location, pandas=pandas)
-        return Staged(self.spark, layout, location, counts, started)
+            tallies = write_stream(frame, produce, layout, location, pandas=pandas)
+        return Staged(self.spark, layout, location, tallies, started)
 
     def publish(
         self,
@@ -106,7 +112,7 @@ class Writer:
             input_fingerprint=input_fingerprint,
             models=dict(models or {}),
             settings=as_json(settings or {}),
-            counts=dict.fromkeys(files, 0) | dict(staged.counts[batch]),
+            counts=dict.fromkeys(files, 0) | stored_counts(staged.tallies[batch]),
             seconds=round(time.monotonic() - staged.started, 3),
             finished_at=now,
             format_version=layout.format_version,
@@ -155,7 +161,7 @@ class Writer:
                     f"{self.folder.root} has a batch {other!r}, which some file systems cannot "
                     f"tell from {batch!r}. Use that spelling, or another name."
                 )
-        run = self.folder.root / "runs" / f"batch={batch}"  # vouches for tables with no record
+        run = self.folder.root / "runs" / f"batch={batch}"  # ours too, if its record was lost
         if (self.folder.finished / f"{batch}.json").exists() or run.exists():
             return
         for live in (self.folder.batch(table, batch) for table in self.folder.layout.tables):
@@ -169,7 +175,7 @@ class Writer:
         """Move a batch's files to where a later run would look for them, and name them."""
         final = staged.final_folder(table, batch)
         if not final.exists():
-            if staged.counts[batch][table.name]:
+            if staged.tallies[batch].counts[table.name]:
                 raise SparkfcmError(
                     f"The executors wrote {table.name} that the driver cannot see in {final}. "
                     "On a cluster, give an output that every machine shares, such as hdfs://."
@@ -201,7 +207,7 @@ class Writer:
 
 
 def write_empty_batch(folder: Folder, table: Table) -> None:
-    """It gives plain readers the columns, and keeps them from taking batch `007` for a number."""
+    """Add `batch=_schema`, which shows other engines the columns and that `batch` is a string."""
     file = folder.batch(table, "_schema") / "empty.parquet"
     empty = _parquet(table.schema.empty_table())
     if not (file.exists() and file.read_bytes() == empty):
