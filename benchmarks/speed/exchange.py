@@ -18,7 +18,7 @@ from benchmarks.speed.epochs import Encoded
 from benchmarks.speed.measuring import seconds_of
 from benchmarks.speed.results import Figure, Result
 from benchmarks.speed.tables import open_table, session, stored
-from sparkfcm.spark.barrier import run_ranks
+from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.local import corpus_stats

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.installed import require_horovod, require_pipeline
-    from sparkfcm.spark.barrier import available_slots
+    from sparkfcm.spark.barrier.slots import available_slots
     from sparkfcm.spark.session import get_session
 
     require_pipeline()

@@ -65,7 +65,7 @@ def _fetch_if_model(where: str) -> Path | None:
 
 def _describe_documents(args: argparse.Namespace) -> dict[str, Any]:
     from sparkfcm.evaluation.profile import summarize_profile
-    from sparkfcm.spark.stages.profile import profile_frame
+    from sparkfcm.spark.stages.corpus_stats import profile_frame
     from sparkfcm.vectors.sources import load_vectors
 
     store = open_documents(args.target, args.batch)

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from sparkfcm.errors import DocumentError, SparkfcmError
-from sparkfcm.spark.barrier import available_slots, run_ranks
+from sparkfcm.spark.barrier.driver import run_ranks
+from sparkfcm.spark.barrier.slots import available_slots
 from sparkfcm.training.distributed.collective import Alone
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sparkfcm.spark.health.executors import examine, probe_driver
+from sparkfcm.spark.health.doctor import examine, probe_driver
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Folders on the driver in which a training waits for a rerun."""
+"""Folders on the driver that keep a training's checkpoint, so that a rerun can resume."""
 
 import fcntl
 import os

@@ -14,7 +14,7 @@ from pyspark import InheritableThread
 from pyspark.sql import DataFrame, SparkSession
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.spark.barrier.inbox import Inbox
+from sparkfcm.spark.barrier.link import Inbox
 from sparkfcm.spark.barrier.rank import LOOPBACK, RankTask, Work
 from sparkfcm.spark.barrier.slots import is_local, require_workers
 from sparkfcm.spark.failures import explained

@@ -24,7 +24,7 @@ LOOPBACK = "127.0.0.1"
 
 @dataclass(frozen=True)
 class RankTask:
-    """Sends all over the link, its own errors too. The task fails only if contact is lost."""
+    """Sends its result, or its error, over the link. The task fails only if contact is lost."""
 
     work: Work
     workers: int

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -14,6 +14,15 @@ from sparkfcm.models.model import RelationModel
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.tally import Tally
+
+logger = logging.getLogger(__name__)
+
+LOST_BYTES = "lost_bytes"
+"""The count that adds up the sizes of a batch's `LostFile`s."""
+
+_MAIN_SHARE = 0.25  # of the input's bytes: a file this large is too important to go without
+_REASONS_SHOWN = 5
+_RAISE_LIMIT = "Mend them, or raise --max-rejected to go on without them"
 
 MENTIONS_WORTH_A_JOB = 5_000_000
 """Below this many, extracting takes little longer than a job that counts their types first."""
@@ -29,81 +38,53 @@ def precheck_batches(documents: Store, setup: Setup) -> dict[str, str]:
     tallies: dict[str, Tally] = defaultdict(Tally)
     for batch, name, number in types.groupBy("batch", "type").count().collect():
         tallies[batch].add(tally_types({renamed.get(name, name): number}, known))
-    return {batch: why for batch in sorted(tallies) if (why := _mismatch(tallies[batch], known))}
+    return _failures(sorted(tallies), lambda batch: check_types(tallies[batch], known))
 
 
 def failed_batches(
     documents: Store, staged: Staged, relations: RelationModel | None, max_rejected: float
 ) -> dict[str, str]:
     """Check each staged batch by its tally."""
-    known = known_types(relations)
-    return {
-        batch: why
-        for batch in documents.batches
-        if (
-            why := _mismatch(staged.tallies[batch], known)
-            or _partly_read(documents, staged, batch)
-            or _too_many_rejected(staged, batch, max_rejected)
-        )
-    }
+
+    def check(batch: str) -> None:
+        tally, stored = staged.tallies[batch], documents.records[batch].counts["documents"]
+        if tally.errors:
+            raise SparkfcmError(min(tally.errors))
+        check_types(tally, known_types(relations))
+        read = tally.counts["documents"] + tally.counts["rejected"]
+        if read < stored:  # Spark silently skips a file that was truncated to no bytes
+            raise SparkfcmError(
+                f"Only {read:,} of its {stored:,} documents are still in {documents.folder.root}. "
+                "A file is damaged: ingest the batch again."
+            )
+        if problem := _too_many_rejected(tally.counts["rejected"], read, max_rejected):
+            rows = staged.read("rejected").where(F.col("batch") == batch).orderBy("doc_id")
+            raise SparkfcmError(f"{problem}. {_RAISE_LIMIT}.{_first_reasons(rows)}")
+
+    return _failures(documents.batches, check)
 
 
-def _partly_read(documents: Store, staged: Staged, batch: str) -> str | None:
-    """Spark silently skips a file that was truncated to no bytes, so compare the counts."""
-    stored = documents.records[batch].counts["documents"]
-    counts = staged.tallies[batch].counts
-    read = counts["documents"] + counts["rejected"]
-    if read >= stored:
+def _failures(batches: list[str], check: Callable[[str], None]) -> dict[str, str]:
+    reasons = {}
+    for batch in batches:
+        try:
+            check(batch)
+        except SparkfcmError as error:
+            reasons[batch] = str(error)
+    return reasons
+
+
+def _too_many_rejected(bad: int, total: int, limit: float) -> str | None:
+    """One bad document is let through, since in a small batch it exceeds any usual share."""
+    if bad <= limit * total or (bad == 1 and total > 2 and limit > 0):
         return None
-    return (
-        f"Only {read:,} of its {stored:,} documents are still in {documents.folder.root}. "
-        "A file is damaged: ingest the batch again."
-    )
-
-
-def _mismatch(tally: Tally, known: frozenset[str]) -> str | None:
-    if tally.errors:
-        return min(tally.errors)
-    try:
-        check_types(tally, known)
-    except SparkfcmError as error:
-        return str(error)
-    return None
-
-
-def _too_many_rejected(staged: Staged, batch: str, max_rejected: float) -> str | None:
-    counts = staged.tallies[batch].counts
-    bad, total = counts["rejected"], counts["rejected"] + counts["documents"]
-    if not too_many_rejected(bad, total, max_rejected):
-        return None
-    rows = staged.read("rejected").where(F.col("batch") == batch)
-    reasons = first_reasons(rows.orderBy("doc_id"))
-    return (
-        f"{bad:,} of {total:,} documents are bad, which is more than {max_rejected * 100:g}%. "
-        f"Mend them, or raise --max-rejected to go on without them.{reasons}"
-    )
-
-
-logger = logging.getLogger(__name__)
-
-LOST_BYTES = "lost_bytes"
-"""The count that adds up the sizes of a batch's `LostFile`s."""
-
-_MAIN_SHARE = 0.25  # of the input's bytes: a file this large is no stray one
-_REASONS_SHOWN = 5
-
-
-def too_many_rejected(bad: int, total: int, max_rejected: float) -> bool:
-    """Whether a batch must fail. In a small one a single bad document exceeds any usual share."""
-    if bad == 1 and total > 2 and max_rejected > 0:
-        return False
-    return bad > max_rejected * total
+    return f"{bad:,} of {total:,} documents are bad, which is more than {limit * 100:g}%"
 
 
 def check_read(
     staged: Staged, batch: str, file_sizes: Mapping[str, int], format: str, max_rejected: float
 ) -> None:
-    """Fail a batch of which too little could be read, or else name what it goes without."""
+    """Fail a batch of which too little could be read, or else warn of what was rejected."""
     counts = staged.tallies[batch].counts
     good, bad = counts["documents"], counts["rejected"]
     if not good and not bad:
@@ -113,24 +94,17 @@ def check_read(
     if not bad:
         return
     rejected = staged.read("rejected")
-    reasons = first_reasons(rejected.orderBy(*in_source_order()))
+    reasons = _first_reasons(rejected.orderBy(*in_source_order()))
     if not good:
         raise SparkfcmError(
             f"No document could be read as --format {format}, so nothing was written. "
             f"Is that the right format?{reasons}"
         )
     lost = counts[LOST_BYTES] / (sum(file_sizes.values()) or 1)
+    problem, remedy = _too_many_rejected(bad, good + bad, max_rejected), _RAISE_LIMIT
     if lost > min(max_rejected, _MAIN_SHARE):
-        remedy = "Mend them, or leave them out"
         problem = f"Files that cannot be read make up {lost:.1%} of the input"
-    elif too_many_rejected(bad, good + bad, max_rejected):
-        remedy = "Mend them, or raise --max-rejected to go on without them"
-        problem = (
-            f"{bad:,} of {good + bad:,} documents are bad, which is more than "
-            f"{max_rejected * 100:g}%"
-        )
-    else:
-        problem = remedy = ""
+        remedy = "Mend them, or leave them out"
     if problem and not (max_rejected and _from_one_stray_file(rejected, file_sizes)):
         raise SparkfcmError(f"{problem}, so nothing was written. {remedy}.{reasons}")
     logger.warning("Rejected %s of %s documents:%s", f"{bad:,}", f"{good + bad:,}", reasons)
@@ -152,7 +126,7 @@ def in_source_order() -> list[Column]:
     return [_source_file(), F.length("source"), F.col("source")]
 
 
-def first_reasons(rejected: DataFrame) -> str:
+def _first_reasons(rejected: DataFrame) -> str:
     """The first few of some ordered rows of `rejected`, each on a new, indented line."""
     rows = rejected.head(_REASONS_SHOWN)
     return "".join(f"\n  {DocumentError(row.reason, row.doc_id, row.source)}" for row in rows)

@@ -1,19 +1,22 @@
-"""Statistics of documents: those that plan a training, and those that a batch records."""
+"""Statistics of a DataFrame of documents: to plan a training, and for `inspect`."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparkfcm.documents.corpus import LAYERS
-from sparkfcm.features.gold import count_across_sentences
+from sparkfcm.evaluation.profile import COLUMNS, Profile, count_batch
 from sparkfcm.models.recipe import label_column
 from sparkfcm.settings import RELATIONS
 from sparkfcm.spark.failures import explained
+from sparkfcm.spark.io.models import locate, ship
 from sparkfcm.training.examples.stats import CorpusStats
+from sparkfcm.vectors.table import read_vectors
 
 
 def corpus_stats(documents: DataFrame, kind: str, wanted: Collection[str] = LAYERS) -> CorpusStats:
@@ -45,14 +48,19 @@ def _count_dependency_labels(documents: DataFrame) -> dict[str, int]:
         return dict(sorted(map(tuple, labels.groupBy("label").count().collect())))
 
 
-def count_documents(documents: pa.RecordBatch) -> Counter[str]:
-    labels = pc.struct_field(documents["relations"].flatten(), "label")
-    return Counter(
-        sentences=len(documents["sentences"].flatten()),
-        tokens=len(documents["words"].flatten()),
-        mentions=len(documents["mentions"].flatten()),
-        relations=len(labels) - labels.null_count,
-        across_sentences=count_across_sentences(documents) if len(labels) else 0,
-        no_relation=labels.null_count,
-        unlabelled=documents["relations"].null_count,
-    )
+def profile_frame(documents: DataFrame, vectors: Path) -> Profile:
+    count = partial(_count_profile, ship(documents.sparkSession, vectors))
+    counts = documents.select(*COLUMNS).mapInArrow(count, "section string, name string, n long")
+    with explained():
+        totals = counts.groupBy("section", "name").sum("n").collect()
+    return Counter({(section, name): n for section, name, n in totals})
+
+
+def _count_profile(shipped: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    vectors = read_vectors(locate(shipped))
+    for batch in batches:
+        profile = count_batch(batch, vectors)
+        rows = [
+            {"section": section, "name": name, "n": n} for (section, name), n in profile.items()
+        ]
+        yield pa.RecordBatch.from_pylist(rows)

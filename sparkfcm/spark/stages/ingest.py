@@ -8,18 +8,21 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
 
 from sparkfcm.documents.alignment import check_alignment
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.rows import REJECTED
+from sparkfcm.features.gold import count_across_sentences
 from sparkfcm.formats.conversion import convert, describe_skipped
 from sparkfcm.formats.files import BLANK
 from sparkfcm.formats.options import MAX_REJECTED, PARQUET, IngestOptions, table_kind
 from sparkfcm.formats.records import Item, LostFile, Record
-from sparkfcm.formats.repeats import RepeatRule
+from sparkfcm.formats.repeats import RepeatRule, duplicate_id
 from sparkfcm.formats.sharing import likely_size
 from sparkfcm.progress import BYTES
 from sparkfcm.spark.failures import explained
@@ -36,12 +39,11 @@ from sparkfcm.spark.io.inputs.remote import steady_splits
 from sparkfcm.spark.io.storage import CATALOG
 from sparkfcm.spark.io.tables.layouts import DOCS, check_batch_name
 from sparkfcm.spark.io.tables.records import BatchRecord
+from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.stream import BatchTally, Rows
 from sparkfcm.spark.io.tables.writer import Writer, writing
 from sparkfcm.spark.meter import Meter, metered
-from sparkfcm.spark.stages.batch_checks import LOST_BYTES, check_read
-from sparkfcm.spark.stages.corpus_stats import count_documents
-from sparkfcm.spark.stages.repeats import without_repeats
+from sparkfcm.spark.stages.batch_checks import LOST_BYTES, check_read, in_source_order
 from sparkfcm.tally import Tally
 
 logger = logging.getLogger(__name__)
@@ -197,8 +199,69 @@ def _produce(
         sizes.clear()
         yield Rows("documents", batch, documents)
         yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
-        counts = count_documents(documents)
+        counts = _count_documents(documents)
         counts.update(alignment)
         if lost := sum(error.size for error in errors if isinstance(error, LostFile)):
             counts[LOST_BYTES] = lost
         yield BatchTally(batch, Tally(counts, skipped))
+
+
+def without_repeats(writer: Writer, staged: Staged, batch: str, rule: RepeatRule) -> Staged:
+    """Keep one document for each id. Another is skipped if it is a copy, or else rejected.
+
+    Repeats are rare, so a batch that has some is staged again, and others pay only for the look.
+    """
+    documents = staged.read().drop("batch")
+    repeated = documents.groupBy("doc_id").count().where("count > 1").select("doc_id")
+    if repeated.isEmpty():
+        return staged
+    single = documents.join(repeated, "doc_id", "left_anti")
+    marked = _mark_repeats(documents.join(repeated, "doc_id", "left_semi"), rule)
+    frame = single.unionByName(marked, allowMissingColumns=True)
+    again = writer.stage(frame, partial(_produce_unique, batch, rule))
+    again.started = staged.started
+
+    before = staged.tallies[batch]
+    if before.counts["rejected"]:
+        again.add("rejected", staged.read("rejected"))
+    for recounted in ("documents", *_count_documents(pa.RecordBatch.from_pylist([], DOCUMENTS))):
+        del before.counts[recounted]
+    again.tallies[batch].add(before)
+    return again
+
+
+def _mark_repeats(documents: DataFrame, rule: RepeatRule) -> DataFrame:
+    """With `first`, the source of the document that is kept (null on that one), and `same`."""
+    most = (F.array_size(name).desc_nulls_last() for name in rule.most_of)
+    by_id = Window.partitionBy("doc_id").orderBy(*most, *in_source_order())
+    content = F.to_json(F.struct(*rule.same_in))
+    first = F.when(F.row_number().over(by_id) > 1, F.first("source").over(by_id))
+    return documents.withColumns({"first": first, "same": content == F.first(content).over(by_id)})
+
+
+def _produce_unique(
+    batch: str, rule: RepeatRule, inputs: Iterable[pa.RecordBatch]
+) -> Iterator[Rows | BatchTally]:
+    for rows in inputs:
+        kept = rows.filter(pc.is_null(rows["first"])).select(DOCUMENTS.names).cast(DOCUMENTS)
+        later = rows.select(["doc_id", "source", "first", "same"]).drop_null().to_pylist()
+        errors = [
+            duplicate_id(r["doc_id"], r["first"], r["source"]) for r in later if not r["same"]
+        ]
+        yield Rows("documents", batch, kept)
+        yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
+        skipped = Counter({rule.counted_as: len(later) - len(errors)})
+        yield BatchTally(batch, Tally(_count_documents(kept), skipped))
+
+
+def _count_documents(documents: pa.RecordBatch) -> Counter[str]:
+    labels = pc.struct_field(documents["relations"].flatten(), "label")
+    return Counter(
+        sentences=len(documents["sentences"].flatten()),
+        tokens=len(documents["words"].flatten()),
+        mentions=len(documents["mentions"].flatten()),
+        relations=len(labels) - labels.null_count,
+        across_sentences=count_across_sentences(documents) if len(labels) else 0,
+        no_relation=labels.null_count,
+        unlabelled=documents["relations"].null_count,
+    )

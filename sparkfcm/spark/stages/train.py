@@ -22,11 +22,11 @@ from sparkfcm.models.model import MODEL_CLASSES, Model
 from sparkfcm.models.publishing import check_output
 from sparkfcm.models.recipe import label_column
 from sparkfcm.primitives.array_file import text_array
-from sparkfcm.spark.barrier import available_slots, require_workers, run_ranks
+from sparkfcm.spark.barrier import slots
 from sparkfcm.spark.barrier.checkpoints import checkpoint_folder
-from sparkfcm.spark.barrier.slots import allocates_dynamically, is_local
+from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.spark.failures import explained
-from sparkfcm.spark.health.executors import require_executors
+from sparkfcm.spark.health.doctor import require_executors
 from sparkfcm.spark.io.models import Shipped, locate, publish_model, ship
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.layouts import PAIRS
@@ -84,8 +84,8 @@ class Training:
         """Train, and save the model in an empty local folder."""
         spark, kind = self.data.frame.sparkSession, self.request.recipe.kind
         if self.workers:
-            require_workers(spark, self.workers)
-        if not is_local(spark):
+            slots.require_workers(spark, self.workers)
+        if not slots.is_local(spark):
             require_executors(spark, self.workers or 1)
         layers = self.request.recipe.choose_templates().layers
         stats = self.data.stats or corpus_stats(_labelled(self.data.frame, kind), kind, layers)
@@ -140,9 +140,9 @@ class Training:
 
 def default_workers(spark: SparkSession, examples: int) -> int:
     wanted = min(examples // EXAMPLES_PER_WORKER, MAX_DEFAULT_WORKERS)
-    if wanted < 2 or not has_horovod() or allocates_dynamically(spark):
+    if wanted < 2 or not has_horovod() or slots.allocates_dynamically(spark):
         return 1
-    return min(wanted, available_slots(spark))
+    return min(wanted, slots.available_slots(spark))
 
 
 def _in_domains(frame: DataFrame, domains: Sequence[str]) -> DataFrame:

@@ -6,7 +6,7 @@ from builders import table, tiny_request, toy_documents
 from outcomes import f1
 from pyspark.sql import functions as F
 
-from sparkfcm.spark.barrier import run_ranks
+from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.spark.stages.train import Data, Training
 from sparkfcm.training.distributed.collective import Rank
 from sparkfcm.training.examples.split import DEV
