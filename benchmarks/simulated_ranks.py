@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from sparkfcm.models.model import Model
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.training.distributed.collective import Rank
-from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
-from sparkfcm.training.plan import Request
+from sparkfcm.training.distributed.collective import Rank, Supervisor
+from sparkfcm.training.examples.stats import table_stats
+from sparkfcm.training.local import task_batches
+from sparkfcm.training.task import Request
 
 
 class Threads:
@@ -46,7 +47,7 @@ def train_on_threads(
     request: Request, documents: pa.Table, folder: Path, *, dev: pa.Table | None, ranks: int
 ) -> Model:
     """`train_locally`, with the documents shared out by the hash of their id."""
-    stats = corpus_stats(documents, request.recipe.kind)
+    stats = table_stats(documents, request.recipe.kind)
     task = request.plan(stats, has_dev=dev is not None)
     barrier, posted = threading.Barrier(ranks), [np.zeros(0)] * ranks
 
@@ -60,7 +61,7 @@ def train_on_threads(
         with tempfile.TemporaryDirectory() as scratch:
             try:
                 return task.run(
-                    batches, Rank(Threads(rank, barrier, posted), Onlooker(), Path(scratch))
+                    batches, Rank(Threads(rank, barrier, posted), Supervisor(), Path(scratch))
                 )
             except BaseException:
                 barrier.abort()

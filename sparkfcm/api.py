@@ -14,7 +14,7 @@ from sparkfcm.formats.local import read_files
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models import publishing
-from sparkfcm.models.model import MODEL_CLASSES, EntityModel, M, Model, by_kind
+from sparkfcm.models.model import MODEL_CLASSES, EntityModel, Model, by_kind
 from sparkfcm.primitives.local_files import LocalPath, os_lock
 from sparkfcm.serving.calls import flags_as_keywords
 from sparkfcm.serving.predictor import Documents, Predictor, documents_table
@@ -42,7 +42,7 @@ def train(
 ) -> dict[str, Any]:
     """Train, store the model in the folder `output`, and return what `train --json` prints."""
     from sparkfcm.training.local import train_locally
-    from sparkfcm.training.plan import Request
+    from sparkfcm.training.task import Request
 
     if kind not in MODEL_CLASSES:
         raise UsageError(f"kind={kind!r}: use one of {', '.join(MODEL_CLASSES)}")
@@ -52,9 +52,9 @@ def train(
         raise UsageError(f"--entities goes with a relation model, not with kind={kind!r}")
     request = Request.of(TrainingOptions.of(kind=kind, **settings), _entity_model(entities))
     publishing.check_output(root := LocalPath(_local(output)), kind)
-    tables = documents_table(documents), None if dev is None else documents_table(dev)
+    table, dev = documents_table(documents), None if dev is None else documents_table(dev)
     with tempfile.TemporaryDirectory(prefix="sparkfcm-") as scratch:
-        model = train_locally(request, tables[0], Path(scratch, kind), dev=tables[1])
+        model = train_locally(request, table, Path(scratch, kind), dev=dev)
         publishing.publish(Path(scratch, kind), root, os_lock)
     return model.manifest.summary
 
@@ -66,7 +66,7 @@ def evaluate(
     """Score a model on labelled documents, and return what `evaluate --json` prints."""
     from sparkfcm.evaluation.evaluator import Evaluator
 
-    models = _open(model, Model), _entity_model(entities)
+    models = Model.load(_local(model)), _entity_model(entities)
     evaluator = Evaluator(*models, ExtractOptions.of(**options))
     return evaluator.summarize(evaluator.count(documents_table(documents).to_batches(4_096)))
 
@@ -80,16 +80,12 @@ def load(
     **options: Any,
 ) -> Predictor:
     """Open a model folder of either kind. `entities` finds a relation model's mentions."""
-    models = by_kind(_open(path, Model), _entity_model(entities))
+    models = by_kind(Model.load(_local(path)), _entity_model(entities))
     return Predictor(Setup(*models, ExtractOptions.of(**options)), annotator)
 
 
 def _entity_model(path: PathLike | None) -> EntityModel | None:
-    return _open(path, EntityModel) if path else None
-
-
-def _open(path: PathLike, kind: type[M]) -> M:
-    return kind.load(_local(path))
+    return EntityModel.load(_local(path)) if path else None
 
 
 def _local(path: PathLike) -> Path:

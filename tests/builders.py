@@ -16,7 +16,7 @@ from sparkfcm.documents.schema import DOCUMENTS, ROOT
 from sparkfcm.documents.validation import accept
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.training.local import train_locally
-from sparkfcm.training.plan import Request
+from sparkfcm.training.task import Request
 from sparkfcm.vectors.table import write_vectors
 
 ALL_LAYERS = (*LAYERS, SPELLING)
@@ -114,7 +114,7 @@ class TinyRequest(Request):
     """A request whose `vectors` is a file of `tiny_vectors`."""
 
     def plan(self, stats, **options):
-        with patch("sparkfcm.training.plan.load_vectors", Path):
+        with patch("sparkfcm.training.task.load_vectors", Path):
             return super().plan(stats, **options)
 
 
@@ -122,12 +122,12 @@ def tiny_request(folder, kind="relations", *, lexicon=None, entities=None, **set
     return TinyRequest(make_recipe(kind, **settings), str(tiny_vectors(folder)), lexicon, entities)
 
 
-def train_tiny(folder, rows, kind="relations", *, dev=None, onlooker=None, **settings):
+def train_tiny(folder, rows, kind="relations", *, dev=None, supervisor=None, **settings):
     """Train on tiny vectors, and save the model in a new folder under `folder`."""
     own = Path(tempfile.mkdtemp(dir=folder))
     request = tiny_request(own, kind, **settings)
     return train_locally(
-        request, table(rows), own / "model", dev=dev and table(dev), onlooker=onlooker
+        request, table(rows), own / "model", dev=dev and table(dev), supervisor=supervisor
     )
 
 

@@ -94,7 +94,7 @@ def demo_relation_model(demo_documents, tmp_path_factory):
 def _train_by_default(kind, documents, tmp_path_factory):
     from sparkfcm.models.recipe import make_recipe
     from sparkfcm.training.local import train_locally
-    from sparkfcm.training.plan import Request
+    from sparkfcm.training.task import Request
 
     folder = tmp_path_factory.mktemp("demo") / kind
     return train_locally(Request(make_recipe(kind)), documents, folder)

@@ -21,7 +21,7 @@ from sparkfcm.features.mention_types import BROWN, WORDNET
 from sparkfcm.models.model import EntityModel, Model
 from sparkfcm.models.recipe import Recipe, make_recipe
 from sparkfcm.training.local import train_locally
-from sparkfcm.training.plan import Request
+from sparkfcm.training.task import Request
 
 CONF = Path(__file__).parents[2] / "conf"
 

@@ -20,18 +20,18 @@ from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.evaluation.metrics import Score, macro
 from sparkfcm.features.columns import as_matrix
 from sparkfcm.primitives.lists import ranges
-from sparkfcm.training.distributed.collective import Alone, Rank
+from sparkfcm.training.distributed.collective import Rank, SingleWorker, Supervisor
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
-from sparkfcm.training.plan import Request
-from sparkfcm.training.task import Task
+from sparkfcm.training.examples.stats import table_stats
+from sparkfcm.training.local import task_batches
+from sparkfcm.training.task import Request, Task
 
 
 def fit_baselines(settings: str, splits: Splits) -> Iterator[tuple[str, Outcome]]:
     """Both are one versus all, with the C that does best on dev data."""
     recipe = recipe_of(settings)
-    task = Request(recipe).plan(corpus_stats(splits.train, recipe.kind), has_dev=True)
+    task = Request(recipe).plan(table_stats(splits.train, recipe.kind), has_dev=True)
     train, dev = _examples(task, splits.train, splits.dev)
     parts = [train, dev, _examples(task, splits.train, splits.test)[1]]
     examples = pa.concat_tables(parts)
@@ -62,7 +62,7 @@ def squared(matrix: csr_array) -> csr_array:
 
 def _examples(task: Task, train: pa.Table, unseen: pa.Table | None) -> tuple[pa.Table, pa.Table]:
     with tempfile.TemporaryDirectory() as scratch:
-        rank = Rank(Alone(), Onlooker(), Path(scratch))
+        rank = Rank(SingleWorker(), Supervisor(), Path(scratch))
         data = EntityData(task_batches(task, train, unseen), task.recipe, rank)
         examples = pa.Table.from_batches(data.examples())
     return examples.filter(~pc.field(DEV)), examples.filter(pc.field(DEV))

@@ -12,13 +12,13 @@ from benchmarks.speed.measuring import DRIVER, seconds_of, watching_memory
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.settings import ENTITIES
-from sparkfcm.training.distributed.collective import Alone, Rank
+from sparkfcm.training.distributed.collective import Rank, SingleWorker, Supervisor
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples
-from sparkfcm.training.local import Onlooker, corpus_stats, task_batches
-from sparkfcm.training.plan import Request
+from sparkfcm.training.examples.stats import table_stats
+from sparkfcm.training.local import task_batches
 from sparkfcm.training.sgd.learner import Learner
-from sparkfcm.training.task import Task, prepare
+from sparkfcm.training.task import Request, Task, prepare
 from sparkfcm.vectors.table import read_vectors
 
 
@@ -53,9 +53,11 @@ class Encoded:
     def alone(
         cls, recipe: Recipe, documents: pa.Table, scratch: Path, dev: pa.Table | None = None
     ) -> Self:
-        task = Request(recipe).plan(corpus_stats(documents, recipe.kind))
+        task = Request(recipe).plan(table_stats(documents, recipe.kind))
         scratch.mkdir(exist_ok=True)
-        return cls(task, task_batches(task, documents, dev), Rank(Alone(), Onlooker(), scratch))
+        return cls(
+            task, task_batches(task, documents, dev), Rank(SingleWorker(), Supervisor(), scratch)
+        )
 
     def class_of(self, examples: np.ndarray) -> np.ndarray:
         return self.shard.target_classes[self.shard.target_offsets[examples]]

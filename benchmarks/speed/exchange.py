@@ -21,9 +21,8 @@ from benchmarks.speed.tables import open_table, session, stored
 from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.local import corpus_stats
-from sparkfcm.training.plan import Request
-from sparkfcm.training.task import Task
+from sparkfcm.training.examples.stats import table_stats
+from sparkfcm.training.task import Request, Task
 
 NETWORK_MB_PER_SECOND = 10e9 / 8 / 2**20
 _NOTE = "Packing and allreduce are timed; unpacking and waiting for the slower rank are not."
@@ -55,7 +54,7 @@ def run(bench: Bench, scratch: Path) -> Iterator[Result]:
     table = stored(bench, "crossre-dev", documents.to_batches())
     with session() as spark:
         for name in ("paper", "default"):
-            task = Request(RECIPES[name]).plan(corpus_stats(documents, RECIPES[name].kind))
+            task = Request(RECIPES[name]).plan(table_stats(documents, RECIPES[name].kind))
             frame = open_table(spark, table).read().select(task.columns)
             shards = frame.withColumn(DEV, F.lit(False)).repartition(2, "doc_id")
             found = run_ranks(shards, partial(_work, task), workers=2, on_progress=dict)

@@ -9,8 +9,8 @@ examples:
 import argparse
 
 from sparkfcm.commands.console.extract_flags import add_extract_flags, extract_options
+from sparkfcm.commands.console.flags import add_max_rejected
 from sparkfcm.commands.console.inputs import add_batch_option, optional_model
-from sparkfcm.commands.console.rejections import add_max_rejected
 from sparkfcm.errors import UsageError
 
 

@@ -11,8 +11,7 @@ import argparse
 import json
 import logging
 
-from sparkfcm.commands.console.flags import add_flags, settings_of
-from sparkfcm.commands.console.rejections import add_max_rejected
+from sparkfcm.commands.console.flags import add_flags, add_max_rejected, settings_of
 from sparkfcm.commands.console.rows import print_table
 from sparkfcm.formats.options import FILES, IngestOptions
 

@@ -7,15 +7,16 @@ examples:
 
 import argparse
 import json
+import textwrap
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents
-from sparkfcm.commands.console.model_facts import describe_model, print_model
-from sparkfcm.commands.console.rows import print_table
+from sparkfcm.commands.console.rows import print_table, visible
 from sparkfcm.installed import DEFAULT_PIPELINE
-from sparkfcm.models.manifest import MANIFEST, read_manifest
+from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, read_manifest
 
 _SECTIONS = {
     "types": ("type", "mentions"),
@@ -25,6 +26,7 @@ _SECTIONS = {
     "parse_schemes": ("parse scheme", "documents"),
     "skipped": ("skipped by ingest", "count"),
 }
+_SOURCES = ("vectors", "layers", "annotators", "parse_schemes", "labelled_pairs", "entity_model")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,13 +49,13 @@ def needs_spark(args: argparse.Namespace) -> bool:
 def run(args: argparse.Namespace) -> None:
     folder = _fetch_if_model(args.target) if needs_spark(args) else Path(args.target).expanduser()
     if folder:
-        report = describe_model(read_manifest(folder, name=args.target))
+        report = _describe_model(read_manifest(folder, name=args.target))
     else:
         report = _describe_documents(args)
     if args.json:
         print(json.dumps(report))
     else:
-        (print_model if folder else _print_documents)(report)
+        (_print_model if folder else _print_documents)(report)
 
 
 def _fetch_if_model(where: str) -> Path | None:
@@ -94,3 +96,47 @@ def _shown(name: str, value: Any) -> str | None:
     if isinstance(value, float):
         return f"{value:.1%}" if name.endswith("_share") else f"{value:.1f}"
     return None if value is None else f"{value:,}"
+
+
+def _describe_model(manifest: ClassifierManifest) -> dict[str, Any]:
+    facts = manifest.model_dump(mode="json", by_alias=True)
+    return {
+        "model_id": manifest.id,
+        "kind": facts["recipe"].pop("kind"),
+        "labels": manifest.labels,
+        **{name: facts[name] for name in ("training", "calibration", *_SOURCES, "mention_types")},
+        "settings": facts["recipe"],
+        "signals": manifest.signals,
+    }
+
+
+def _print_model(facts: Mapping[str, Any]) -> None:
+    print(f"A model of {facts['kind']}, with the id {facts['model_id']}.\n")
+    training = facts["training"] | {"threshold": facts["calibration"]["threshold"]}
+    _print_values("training", training | {name: facts[name] for name in _SOURCES})
+    _print_values("setting", facts["settings"] | {"mention_types": list(facts["mention_types"])})
+    print("Labels, and the words that most signal them:")
+    for label in facts["labels"]:
+        print(f"\n{visible(label)}")
+        places = facts["signals"].get(label, {})
+        for place, words in places.items():
+            print(f"  {place:{max(map(len, places))}}  {visible(' '.join(words))}".rstrip())
+
+
+def _print_values(title: str, values: Mapping[str, Any]) -> None:
+    rows = [
+        ("" if number else name.replace("_", " "), line)
+        for name, value in values.items()
+        if value not in (None, [])
+        for number, line in enumerate(textwrap.wrap(_shown_value(name, value), 60))
+    ]
+    print_table([title, "value"], rows)
+    print()
+
+
+def _shown_value(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{100 * value:.2f}" if name == "dev_f1" else str(value)

@@ -7,14 +7,20 @@ examples:
 
 import argparse
 import json
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-from sparkfcm.commands.console.epochs import showing_epochs
 from sparkfcm.commands.console.flags import add_flags, settings_of
 from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
+from sparkfcm.commands.console.progress import draws_bars
 from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import UsageError
+from sparkfcm.progress import Status, watched
 from sparkfcm.settings import ENTITIES, ON_SPARK, PRESETS, RELATIONS, TrainingOptions
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
 
     from sparkfcm.models.model import EntityModel
     from sparkfcm.spark.stages.train import Data, Training
-    from sparkfcm.training.plan import Request
+    from sparkfcm.training.task import Request
 
     entities = optional_model(vars(args).get("entities"), EntityModel)
     request = Request.of(settings_of(TrainingOptions, args), entities)
@@ -65,10 +71,32 @@ def run(args: argparse.Namespace) -> None:
 
     data = read(args.data, args.batch, args.domain)
     dev = read(args.dev, args.dev_batch, args.dev_domain) if args.dev else None
-    with showing_epochs(request.recipe.epochs) as on_epoch:
+    with _showing_epochs(request.recipe.epochs) as on_epoch:
         manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
     summary = manifest.summary
     if args.json:
         print(json.dumps(summary))
     else:
         print_table(list(summary), [list(summary.values())])
+
+
+@contextmanager
+def _showing_epochs(most: int) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """Yield what `Training` takes as `on_progress`."""
+    status = Status("Training", 0, most, "epochs", may_end_early=True)
+
+    def on_epoch(report: Mapping[str, Any]) -> None:
+        nonlocal status
+        epoch, loss, f1 = report["epoch"], f"loss {report['loss']:.4f}", report.get("dev_f1")
+        score = None if f1 is None else f"dev F1 {100 * f1:.1f}"
+        name, seconds = f"epoch {epoch}", report["seconds"]
+        status = status._replace(done=epoch, note=score or loss, rate=1 / seconds)
+        if total := report.get("refit_epochs"):
+            name = f"refit on all data, {name} of {total}"
+            status = status._replace(title="Refitting", total=total, may_end_early=False)
+        if not draws_bars():
+            measures = ", ".join(filter(None, [loss, score]))
+            logger.info("  %s: %s (%.1f s)", name, measures, seconds)
+
+    with watched(lambda: status):
+        yield on_epoch

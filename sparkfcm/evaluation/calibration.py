@@ -7,7 +7,7 @@ import numpy as np
 from sparkfcm.models.kernels.margins import margins_of
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.manifest import Calibration
-from sparkfcm.models.probabilities import guess
+from sparkfcm.models.probabilities import top_labels
 from sparkfcm.primitives.kernel import kernel
 
 _THRESHOLDS = np.arange(1, 96) / 100
@@ -41,18 +41,18 @@ class Fit(NamedTuple):
 def calibrate(held_out: HeldOut) -> Fit:
     inverse_temperature, bias, loss = _fit_probabilities(held_out)
     calibration = Calibration(inverse_temperature=inverse_temperature, bias=bias)
-    guesses = guess(
+    top = top_labels(
         margins_of(held_out.scores, held_out.classes),
         held_out.classes,
         calibration,
     )
-    right = np.zeros(len(guesses.label), np.bool_)
+    right = np.zeros(len(top.label), np.bool_)
     related = held_out.unrelated()[held_out.gold_examples] <= 0.5
-    hits = related & (guesses.label[held_out.gold_examples] == held_out.gold_classes)
+    hits = related & (top.label[held_out.gold_examples] == held_out.gold_classes)
     right[held_out.gold_examples[hits]] = True
     output, correct = (
         len(chances) - np.searchsorted(np.sort(chances), _THRESHOLDS)
-        for chances in (guesses.probability, guesses.probability[right])
+        for chances in (top.probability, top.probability[right])
     )
     wanted = np.count_nonzero(related & (held_out.gold_classes != NOTHING))
     f1 = 2 * correct / np.maximum(output + wanted, 1)

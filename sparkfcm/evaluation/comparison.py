@@ -23,7 +23,7 @@ from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import GoldRelations, entity_labels, mention_keys
 from sparkfcm.features.list_items import find_list_items, in_different_items
 from sparkfcm.features.spans import in_blocks
-from sparkfcm.models.probabilities import Guesses, join_guesses
+from sparkfcm.models.probabilities import TopLabels, join_top_labels
 from sparkfcm.primitives.lists import booleans, unpack
 
 
@@ -72,7 +72,7 @@ def _labelled_pairs(
     corpus: Corpus, predictions: Predictions, predictor: RelationPredictor, gold: GoldRelations
 ) -> Candidates:
     mentions = predictions.arguments
-    keys, marks, guessed = [np.zeros(0, np.int64)], [np.zeros((2, 0), np.bool_)], []
+    keys, marks, tops = [np.zeros(0, np.int64)], [np.zeros((2, 0), np.bool_)], []
     for block in predictions.relations:
         pairs = block.pairs
         known = booleans(gold.labels_of(pairs.first_mention, pairs.second_mention).is_valid())
@@ -80,10 +80,10 @@ def _labelled_pairs(
         output[block.chosen], eligible[predictor.eligible(mentions, block)] = True, True
         keys.append(pairs.keys(known))
         marks.append(both[:, known])
-        guessed.append(block.scores.guesses.take(known))
+        tops.append(block.scores.top.take(known))
     key = np.concatenate(keys)
     domains = corpus.batch["domain"].take(corpus.document_of(mentions)[unpack(key)[0]])
-    return Candidates(key, domains, join_guesses(guessed), *np.hstack(marks))
+    return Candidates(key, domains, join_top_labels(tops), *np.hstack(marks))
 
 
 def compare_entities(
@@ -91,10 +91,10 @@ def compare_entities(
     detector: Tagger,
     given: Mentions,
     mentions: Mentions,
-    guesses: Guesses,
+    top: TopLabels,
     output: np.ndarray,
 ) -> tuple[Counts, Comparison]:
-    """Judge the guesses about `mentions` by the types of the `given` ones."""
+    """Judge the labels of `mentions` by the types of the `given` ones."""
 
     def locate(some: Mentions) -> tuple[np.ndarray, pa.Array]:
         return mention_keys(corpus, some), corpus.batch["domain"].take(corpus.document_of(some))
@@ -103,16 +103,16 @@ def compare_entities(
     kept = distinct_gold(mention_keys(corpus, given), labels, classes)
     entities = given.take(kept)
     gold = Gold.of(*locate(entities), labels.take(kept), classes)
-    candidates = Candidates(*locate(mentions), guesses, output)
+    candidates = Candidates(*locate(mentions), top, output)
     lost = np.flatnonzero(np.isin(gold.keys, candidates.keys, invert=True))
     counts = count_outcomes(candidates, gold, judge(candidates, gold), classes)
     counts[NOTE, "missing a mention"] = len(lost)
 
     # The entities that were no candidates are the worst misses, so they are explained too.
     unfound = entities.take(lost[np.unique(gold.keys[lost], return_index=True)[1]])
-    blocks = (detector.score(corpus, block).guesses for block in in_blocks(unfound.spans))
+    blocks = (detector.score(corpus, block).top for block in in_blocks(unfound.spans))
     mentions, output = mentions.joined(unfound), np.append(output, np.zeros(len(unfound), np.bool_))
-    everything = Candidates(*locate(mentions), join_guesses([guesses, *blocks]), output)
+    everything = Candidates(*locate(mentions), join_top_labels([top, *blocks]), output)
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
         chosen = np.flatnonzero(np.isin(everything.keys, keys))

@@ -1,4 +1,4 @@
-"""Compares guesses with gold labels. The result is counts, which add across batches and tasks."""
+"""Compares predicted with gold labels. The result is counts, which add across batches and tasks."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.models.labels import NOTHING, Classes
-from sparkfcm.models.probabilities import Guesses
+from sparkfcm.models.probabilities import TopLabels
 from sparkfcm.primitives.index import build_index, look_up
 
 BINS = 200
@@ -31,7 +31,7 @@ class Candidates(NamedTuple):
 
     keys: np.ndarray
     domains: pa.Array
-    guesses: Guesses
+    top: TopLabels
     output: np.ndarray  # whether the best label is written as a row
     eligible: np.ndarray | slice = slice(None)  # those that only a threshold could hold back
 
@@ -75,7 +75,7 @@ def judge(candidates: Candidates, gold: Gold) -> Judged:
     """A candidate answers to the gold label that it got right, else to its first."""
     owner = look_up(build_index(candidates.keys), gold.keys) - 1
     reached = np.flatnonzero(owner >= 0)
-    hits = reached[candidates.guesses.label[owner[reached]] == gold.classes[reached]]
+    hits = reached[candidates.top.label[owner[reached]] == gold.classes[reached]]
     judged = Judged(np.zeros(len(candidates.keys), np.bool_), np.full(len(candidates.keys), -1))
     judged.gold[owner[reached[::-1]]] = reached[::-1]
     judged.gold[owner[hits]], judged.right[owner[hits]] = hits, True
@@ -83,9 +83,9 @@ def judge(candidates: Candidates, gold: Gold) -> Judged:
 
 
 def count_outcomes(candidates: Candidates, gold: Gold, judged: Judged, classes: Classes) -> Counts:
-    guesses, (right, answers) = candidates.guesses, judged
+    top, (right, answers) = candidates.top, judged
     true = gold.names.take(pa.array(answers, mask=answers < 0))
-    output = pa.array(classes.names).take(guesses.label * candidates.output)
+    output = pa.array(classes.names).take(top.label * candidates.output)
     counts = _count(DECISION, candidates.domains, true, output, right & candidates.output)
 
     missed = np.setdiff1d(np.arange(len(gold.keys)), answers)
@@ -94,12 +94,12 @@ def count_outcomes(candidates: Candidates, gold: Gold, judged: Judged, classes: 
     counts[NOTE, "second labels"] = int(np.isin(gold.keys[missed], candidates.keys).sum())
     counts[NOTE, "candidates"] = len(right)
 
-    bins, eligible = _bin(guesses.probability), candidates.eligible
-    best = pa.array(classes.names).take(guesses.label[eligible])
+    bins, eligible = _bin(top.probability), candidates.eligible
+    best = pa.array(classes.names).take(top.label[eligible])
     counts += _count(CURVE, best, bins[eligible], right[eligible])
     counts += _count(ROW, bins[candidates.output], right[candidates.output])
-    is_label = guesses.probability > guesses.nothing
-    confidence = _bin(np.maximum(guesses.probability, guesses.nothing))
+    is_label = top.probability > top.nothing
+    confidence = _bin(np.maximum(top.probability, top.nothing))
     return counts + _count(CONFIDENCE, confidence, np.where(is_label, right, answers < 0))
 
 

@@ -145,11 +145,11 @@ class Evaluator:
         if not model.manifest.listed_candidates:
             # The curves need spans below the threshold too. Those displace none above it.
             floor = min(_LOWEST_FOUND, model.calibration.threshold)
-            found, guesses = detector.find(corpus, np.ones(len(corpus), np.bool_), floor)
-            output = 1 - guesses.nothing >= model.calibration.threshold
+            found, top = detector.find(corpus, np.ones(len(corpus), np.bool_), floor)
+            output = 1 - top.nothing >= model.calibration.threshold
             crowded = crowded_documents(corpus, found.take(np.flatnonzero(output)))
             output &= ~crowded[corpus.document_of(found)]
-            yield FOUND, *compare_entities(corpus, detector, given, found, guesses, output)
+            yield FOUND, *compare_entities(corpus, detector, given, found, top, output)
 
     def _count_familiar(self, corpus: Corpus) -> Counts:
         """Short sentences recur by chance, so they say nothing about a leak."""

@@ -55,9 +55,9 @@ def find_mistakes(
 ) -> Iterator[Mistake]:
     """Explain up to `count` errors of each sort. Only those are scored a second time."""
     candidates, gold, rescore = comparison
-    guesses, output = candidates.guesses, candidates.output
+    top, output = candidates.top, candidates.output
     right, answers = judge(candidates, gold)
-    confidence = np.where(output, guesses.probability, guesses.nothing)
+    confidence = np.where(output, top.probability, top.nothing)
     sorts = np.flatnonzero(output & ~right), np.flatnonzero(~output & (answers >= 0))
     worst = np.concatenate([s[np.argsort(-confidence[s], kind="stable")[:count]] for s in sorts])
     wanted = dict(zip(candidates.keys[worst].tolist(), worst, strict=True))
@@ -66,7 +66,7 @@ def find_mistakes(
             c = wanted[keys[row]]
             # A miss is explained by what its gold label lacked, if the model has that label.
             missed = not output[c] and gold.classes[answers[c]] != UNSEEN
-            label = gold.classes[answers[c]] if missed else guesses.label[c]
+            label = gold.classes[answers[c]] if missed else top.label[c]
             ends = [Spans._make(field[row] for field in spans) for spans in mentions]
             if classes.reversed[label]:
                 ends.reverse()

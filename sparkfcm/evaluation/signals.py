@@ -1,23 +1,29 @@
 """The words that most signal each label, found by trying training words in a made-up sentence."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkfcm.documents.corpus import Corpus
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.features.spans import in_blocks
 from sparkfcm.models.model import Model, RelationModel
+from sparkfcm.models.recipe import Recipe
 from sparkfcm.models.scorer import Scorer
+from sparkfcm.primitives.lists import booleans
 from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.vectors.table import spell_out
 
 WORDS_SHOWN = 10
+_SAMPLE = 20_000
+_WORDS_KEPT = 200
 
-Sightings = list[tuple[Any, ...]]
+WordLabelCounts = list[tuple[Any, ...]]
 """How often training saw a word with a label, as (place, label, word identity, count)."""
 
 
@@ -43,17 +49,17 @@ PROBES = {
 }
 
 
-def find_signals(model: Model, sightings: Sightings) -> dict[str, dict[str, list[str]]]:
+def find_signals(model: Model, word_counts: WordLabelCounts) -> dict[str, dict[str, list[str]]]:
     """By label and place, the words that raise that label above every other, strongest first.
 
     A word's strength is that lead times the root of its count, so that flukes come last.
     """
-    identities = np.array([word for _, _, word, _ in sightings], np.int64)
-    spelling = spell_out(model.files["vectors"], identities) if sightings else {}
+    identities = np.array([word for _, _, word, _ in word_counts], np.int64)
+    spelling = spell_out(model.files["vectors"], identities) if word_counts else {}
     signals: dict[str, dict[str, list[str]]] = defaultdict(dict)
     scorer = Scorer(model)
     for place, probe in PROBES[model.kind].items():
-        seen = [(y, spelling[w], n) for at, y, w, n in sightings if at == place and w in spelling]
+        seen = [(y, spelling[w], n) for at, y, w, n in word_counts if at == place and w in spelling]
         if not seen:
             continue
         leaders = _leaders(scorer, sorted({word for _, word, _ in seen}), probe)
@@ -94,3 +100,40 @@ def _try_words(scorer: Scorer, words: list[str], probe: Probe) -> np.ndarray:
     blocks = pair_blocks(corpus.tokens, mentions) if is_pair else in_blocks(mentions.spans)
     margins = np.concatenate([scorer.score(corpus.tokens, block).margins for block in blocks])
     return np.pad(margins[:, : len(model.classes) - 1], [(0, 0), (1, 0)])
+
+
+class WordLabelCounter:
+    """Counts the words that the first labelled examples have with each label."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._columns = [
+            (place, template.key)
+            for place, probe in PROBES[recipe.kind].items()
+            for template in recipe.templates
+            if template.name in probe.seen_by
+        ]
+        self._room = _SAMPLE
+        self._counts: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
+
+    def commonest(self) -> dict[str, int]:
+        """Counts that add, by the JSON of [place, label, word]."""
+        return {
+            json.dumps([*key, word]): words[word]
+            for key, words in self._counts.items()
+            for word in sorted(words, key=lambda word: (-words[word], word))[:_WORDS_KEPT]
+        }
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        if not self._room:
+            return
+        names = batch["labels"].flatten().field("label")
+        rows = pc.list_parent_indices(batch["labels"]).to_numpy()
+        taken = np.flatnonzero(booleans(names.is_valid()))[: self._room]
+        self._room -= len(taken)
+        for place, column in self._columns:
+            lists = batch[column].take(rows[taken])
+            labels = names.take(taken).take(pc.list_parent_indices(lists))
+            seen = pa.table({"label": labels, "word": lists.flatten().field("word")})
+            groups = seen.group_by(["label", "word"]).aggregate([([], "count_all")])
+            for label, word, count in zip(*groups.to_pydict().values(), strict=True):
+                self._counts[place, label][word] += count

@@ -50,11 +50,11 @@ def gather_mentions(corpus: Corpus, tagger: Tagger | None, *, from_ner: bool = F
     classes, probabilities = tagger.describe(tagger.classify(corpus, mentions.spans))
     mentions = replace(mentions, types=pc.coalesce(given_types, classes))
     if lacking.any() and not from_ner:
-        found, guesses = tagger.find(corpus, lacking)
+        found, top = tagger.find(corpus, lacking)
         mentions = mentions.joined(found)
         given_types = pa.concat_arrays([given_types, pa.nulls(len(found), pa.string())])
         classes = pa.concat_arrays([classes, found.types])
-        probabilities = np.append(probabilities, guesses.probability)
+        probabilities = np.append(probabilities, top.probability)
     return Entities(mentions, given_types, classes, pa.array(probabilities))
 
 

@@ -10,12 +10,12 @@ from sparkfcm.documents.corpus import Corpus, Mentions
 from sparkfcm.features.examples import describe_arguments
 from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.features.pairs import Pairs
+from sparkfcm.models.attributions import word_attributions
 from sparkfcm.models.kernels.conjunction import NEEDS, Types
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import Model, RelationModel
-from sparkfcm.models.probabilities import Guesses
+from sparkfcm.models.probabilities import TopLabels
 from sparkfcm.models.scorer import Scored, Scorer
-from sparkfcm.models.shares import word_shares
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.lists import gather
 
@@ -24,7 +24,7 @@ class Scores(Protocol):
     """The scores of a block of candidates. Each method works only on the `chosen` ones."""
 
     @property
-    def guesses(self) -> Guesses: ...
+    def top(self) -> TopLabels: ...
 
     def margins(self, chosen: np.ndarray) -> np.ndarray:
         """Each class's score less that of NOTHING: shape (chosen, classes)."""
@@ -54,8 +54,8 @@ class ModelScores:
     scored: Scored
 
     @property
-    def guesses(self) -> Guesses:
-        return self.scored.guesses
+    def top(self) -> TopLabels:
+        return self.scored.top
 
     def margins(self, chosen: np.ndarray) -> np.ndarray:
         return np.pad(self.scored.margins[chosen, : len(self.model.classes) - 1], [(0, 0), (1, 0)])
@@ -71,7 +71,7 @@ class ModelScores:
     def attributions(
         self, chosen: np.ndarray, labels: np.ndarray, origins: np.ndarray, size: int
     ) -> np.ndarray:
-        return word_shares(self.scored, chosen, labels, origins, size)
+        return word_attributions(self.scored, chosen, labels, origins, size)
 
 
 class RelationScorer:

@@ -57,7 +57,7 @@ class PairPredictions(NamedTuple):
         chosen = self.chosen
         starts = self.pairs.first.sentence_start[chosen]
         offsets = offsets_of(self.pairs.second.sentence_end[chosen] - starts)
-        labels, origins = self.scores.guesses.label[chosen], offsets[:-1] - starts
+        labels, origins = self.scores.top.label[chosen], offsets[:-1] - starts
         return offsets, self.scores.attributions(chosen, labels, origins, offsets[-1])
 
     def evidence_tokens(self) -> np.ndarray:
@@ -82,8 +82,8 @@ class RelationPredictor:
             with_the_same_heads(mentions, contend), reaching_into_lists(mentions, items, contend)
         )
         for pairs, scores in self.score(corpus, mentions, items):
-            likely = self.selector.likely(scores.guesses)
-            permitted = self.selector.permitted(mentions, pairs, scores.guesses, likely)
+            likely = self.selector.likely(scores.top)
+            permitted = self.selector.permitted(mentions, pairs, scores.top, likely)
             chosen = _without(pairs, permitted, overruled)
             yield PairPredictions(pairs, scores, chosen, len(likely) - len(permitted), overruled)
 
@@ -98,8 +98,8 @@ class RelationPredictor:
 
     def eligible(self, mentions: Mentions, block: PairPredictions) -> np.ndarray:
         """Number the pairs of a block that would become rows if they were likely enough."""
-        pairs, guesses = block.pairs, block.scores.guesses
-        permitted = self.selector.permitted(mentions, pairs, guesses, np.arange(len(guesses.label)))
+        pairs, top = block.pairs, block.scores.top
+        permitted = self.selector.permitted(mentions, pairs, top, np.arange(len(top.label)))
         return _without(pairs, permitted, block.overruled)
 
     def _contenders(
@@ -107,12 +107,10 @@ class RelationPredictor:
     ) -> Contenders:
         blocks = [Contenders(*(np.zeros(0, kind) for kind in (np.int64, int, float, bool, bool)))]
         for pairs, scores in self.score(corpus, mentions, items, involving):
-            guesses, every = scores.guesses, np.arange(len(pairs.first_mention))
-            likely = np.isin(every, self.selector.likely(guesses))
-            permitted = np.isin(every, self.selector.permitted(mentions, pairs, guesses, every))
-            blocks.append(
-                Contenders(pairs.keys(), guesses.label, guesses.probability, likely, permitted)
-            )
+            top, every = scores.top, np.arange(len(pairs.first_mention))
+            likely = np.isin(every, self.selector.likely(top))
+            permitted = np.isin(every, self.selector.permitted(mentions, pairs, top, every))
+            blocks.append(Contenders(pairs.keys(), top.label, top.probability, likely, permitted))
         return join(blocks)
 
 

@@ -53,7 +53,7 @@ class _RelationRows(_MentionRows):
         self, corpus: Corpus, mentions: Mentions, block: PairPredictions, model: Model
     ) -> None:
         self.block, self.classes, chosen = block, model.classes, block.chosen
-        self.label = block.scores.guesses.label[chosen]
+        self.label = block.scores.top.label[chosen]
         first, second = block.pairs.first_mention[chosen], block.pairs.second_mention[chosen]
         super().__init__(corpus, mentions.take(first), model)
         backwards = np.array(self.classes.reversed)[self.label]
@@ -67,7 +67,7 @@ _RELATIONS: Columns[_RelationRows] = [
     ("doc_id", _STRING, lambda r: r.of_document("doc_id")),
     ("sentence_index", _INT, lambda r: r.corpus.sentence_index(r.mentions.sentence)),
     ("relation", _STRING, lambda r: pa.array(r.classes.names).take(r.label)),
-    ("probability", pa.float64(), lambda r: r.block.scores.guesses.probability[r.block.chosen]),
+    ("probability", pa.float64(), lambda r: r.block.scores.top.probability[r.block.chosen]),
     ("subject_id", _STRING, lambda r: r.subject.ids),
     ("subject_text", _STRING, lambda r: r.text(r.subject.start, r.subject.end)),
     ("subject_type", _STRING, lambda r: r.subject.types),

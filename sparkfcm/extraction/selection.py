@@ -8,7 +8,7 @@ from sparkfcm.documents.corpus import Mentions
 from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.models.model import RelationModel
-from sparkfcm.models.probabilities import Guesses
+from sparkfcm.models.probabilities import TopLabels
 from sparkfcm.primitives.lists import integers
 
 
@@ -20,15 +20,15 @@ class Selector:
         self._types = sorted({name for _, *types in options.allowed_types for name in types})
         self._allowed = self._tabulate_allowed(model)
 
-    def likely(self, guesses: Guesses) -> np.ndarray:
+    def likely(self, top: TopLabels) -> np.ndarray:
         """Number the pairs whose best label reaches its threshold."""
-        chosen = np.flatnonzero(guesses.probability >= self._thresholds.min())
+        chosen = np.flatnonzero(top.probability >= self._thresholds.min())
         if self._options.label_probabilities:
-            chosen = chosen[guesses.probability[chosen] >= self._thresholds[guesses.label[chosen]]]
+            chosen = chosen[top.probability[chosen] >= self._thresholds[top.label[chosen]]]
         return chosen
 
     def permitted(
-        self, mentions: Mentions, pairs: Pairs, guesses: Guesses, chosen: np.ndarray
+        self, mentions: Mentions, pairs: Pairs, top: TopLabels, chosen: np.ndarray
     ) -> np.ndarray:
         """Keep the chosen pairs that obey the limits on distance and on types."""
         options = self._options
@@ -43,7 +43,7 @@ class Selector:
                 self._number(mentions.types.take(side[chosen]))
                 for side in (pairs.first_mention, pairs.second_mention)
             )
-            chosen = chosen[self._allowed[guesses.label[chosen], first, second]]
+            chosen = chosen[self._allowed[top.label[chosen], first, second]]
         return chosen
 
     def _number(self, types: pa.Array) -> np.ndarray:

@@ -11,12 +11,9 @@ from sparkfcm.extraction.overlaps import resolve_overlaps
 from sparkfcm.features.spans import candidate_blocks, in_blocks
 from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.model import EntityModel
-from sparkfcm.models.probabilities import Guesses, guess, join_guesses
+from sparkfcm.models.probabilities import TopLabels, join_top_labels, top_labels
 from sparkfcm.models.scorer import Scored, Scorer
 from sparkfcm.primitives.lists import join
-
-BEFORE_REFIT = "before_refit."
-"""Starts the names of the weights that had not yet seen the held-out documents."""
 
 _GIVEN_MENTION = -5.0
 """Added to the log-odds of NOTHING: a span that someone marked is far likelier to be an entity
@@ -24,19 +21,13 @@ than one of the spans that we search."""
 
 
 class Classified(NamedTuple):
-    guesses: Guesses
+    top: TopLabels
     is_entity: np.ndarray
 
 
 class Tagger:
-    def __init__(self, model: EntityModel, *, before_refit: bool = False) -> None:
-        self.model = model
-        earlier = {
-            name.removeprefix(BEFORE_REFIT): array
-            for name, array in model.arrays.items()
-            if before_refit and name.startswith(BEFORE_REFIT)
-        }
-        self.scorer = Scorer(model, earlier)
+    def __init__(self, model: EntityModel) -> None:
+        self.model, self.scorer = model, Scorer(model)
         self._names = pa.array([name or OUTSIDE for name in model.classes.names])
 
     def score(self, corpus: Corpus, spans: Spans) -> Scored:
@@ -49,33 +40,35 @@ class Tagger:
         if not self.model.manifest.listed_candidates:
             calibration = calibration.replace(bias=calibration.bias + _GIVEN_MENTION)
         margins = (self.scorer.score(corpus.tokens, block).margins for block in in_blocks(spans))
-        guesses = join_guesses([guess(block, len(self._names), calibration) for block in margins])
+        top = join_top_labels(
+            [top_labels(block, len(self._names), calibration) for block in margins]
+        )
         if self.model.manifest.listed_candidates:
-            return Classified(guesses, guesses.probability >= calibration.threshold)
-        return Classified(guesses, guesses.nothing < 0.5)
+            return Classified(top, top.probability >= calibration.threshold)
+        return Classified(top, top.nothing < 0.5)
 
     def find(
         self, corpus: Corpus, searched: np.ndarray, floor: float | None = None
-    ) -> tuple[Mentions, Guesses]:
+    ) -> tuple[Mentions, TopLabels]:
         """Find the mentions of the documents marked in `searched`.
 
         A span is kept if it is an entity with probability `floor`, even if its class is in doubt.
         """
         floor = self.model.calibration.threshold if floor is None else floor
-        spans, guessed = [corpus.spans(*np.zeros((3, 0), np.int32))], []
+        spans, tops = [corpus.spans(*np.zeros((3, 0), np.int32))], []
         for block in candidate_blocks(corpus, self.model.finder, searched):
-            guesses = self.scorer.score(corpus.tokens, block).guesses
-            likely = np.flatnonzero(1 - guesses.nothing >= floor)
+            top = self.scorer.score(corpus.tokens, block).top
+            likely = np.flatnonzero(1 - top.nothing >= floor)
             spans.append(block.take(likely))
-            guessed.append(guesses.take(likely))
-        found, guesses = join(spans), join_guesses(guessed)
-        best_first = np.argsort(guesses.nothing, kind="stable")
+            tops.append(top.take(likely))
+        found, top = join(spans), join_top_labels(tops)
+        best_first = np.argsort(top.nothing, kind="stable")
         kept = resolve_overlaps(found, best_first, nests=self.model.finder.nests)
-        guesses = guesses.take(kept)
-        return corpus.new_mentions(found.take(kept), self._names.take(guesses.label)), guesses
+        top = top.take(kept)
+        return corpus.new_mentions(found.take(kept), self._names.take(top.label)), top
 
     def describe(self, classified: Classified) -> tuple[pa.Array, np.ndarray]:
         """Each span's class, which may be O, and that class's probability."""
-        guesses, is_entity = classified
-        names = self._names.take(np.where(is_entity, guesses.label, NOTHING))
-        return names, np.where(is_entity, guesses.probability, guesses.nothing)
+        top, is_entity = classified
+        names = self._names.take(np.where(is_entity, top.label, NOTHING))
+        return names, np.where(is_entity, top.probability, top.nothing)

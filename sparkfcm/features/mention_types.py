@@ -12,7 +12,6 @@ from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.vectors.identity import LOWER_CASE, identify
 
 GIVEN, NER, WORDNET, BROWN, ENTITIES, NONE = "given", "ner", "wordnet", "brown", "entities", "none"
-SOURCES = (GIVEN, NER, WORDNET, BROWN, ENTITIES, NONE)
 LAYERS_OF_SOURCE = {NER: {"ner"}, WORDNET: {"lemmas"}}
 
 NO_LEXICON = np.zeros((0, 2), np.int64)

@@ -17,6 +17,9 @@ from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.array_file import content_name, read_arrays, write_arrays
 from sparkfcm.vectors.table import read_vectors
 
+BEFORE_REFIT = "before_refit."
+"""Starts the names of the weights that had not yet seen the held-out documents."""
+
 
 class Model:
     """One set of weights. It needs no folder: `arrays` may be in memory, or mapped from a file."""
@@ -99,6 +102,12 @@ class EntityModel(Model):
     @cached_property
     def finder(self) -> Finder:
         return Finder(self.arrays["gap_counts"], **dict(self.manifest.finder))
+
+    def before_refit(self) -> "EntityModel":
+        """The model that errs on its held-out documents as it would on new ones."""
+        arrays = self.arrays
+        earlier = {name: arrays.get(BEFORE_REFIT + name, arrays[name]) for name in arrays}
+        return EntityModel(self.manifest, earlier, self.files.get("vectors"))
 
 
 MODEL_CLASSES = {model.kind: model for model in (RelationModel, EntityModel)}

@@ -21,23 +21,23 @@ from sparkfcm.primitives.lanes import (
 from sparkfcm.primitives.lists import join
 
 
-class Guesses(NamedTuple):
+class TopLabels(NamedTuple):
     """For each candidate, its best class other than NOTHING."""
 
     label: np.ndarray  # (candidates,), as are the others
     probability: np.ndarray
     nothing: np.ndarray  # the probability of NOTHING
 
-    def take(self, chosen: np.ndarray) -> "Guesses":
-        return Guesses(*(field[chosen] for field in self))
+    def take(self, chosen: np.ndarray) -> "TopLabels":
+        return TopLabels(*(field[chosen] for field in self))
 
 
-def join_guesses(blocks: Sequence[Guesses]) -> Guesses:
-    none = Guesses(np.empty(0, np.int32), np.empty(0), np.empty(0))
+def join_top_labels(blocks: Sequence[TopLabels]) -> TopLabels:
+    none = TopLabels(np.empty(0, np.int32), np.empty(0), np.empty(0))
     return join([none, *blocks])
 
 
-def guess(margins: np.ndarray, classes: int, calibration: Calibration) -> Guesses:
+def top_labels(margins: np.ndarray, classes: int, calibration: Calibration) -> TopLabels:
     """Each row starts with a candidate's margins, whose padding may hold any finite number."""
     labels = np.zeros((1, margin_width(classes)), np.float32)
     labels[0, : classes - 1] = np.arange(1, classes)
@@ -45,7 +45,7 @@ def guess(margins: np.ndarray, classes: int, calibration: Calibration) -> Guesse
     _weigh_labels(margins, labels, calibration.inverse_temperature, best, highest, odds)
     nothing = np.exp(np.minimum(calibration.bias - calibration.inverse_temperature * highest, 80))
     probability = 1 / (odds + nothing)
-    return Guesses(best, probability, nothing * probability)
+    return TopLabels(best, probability, nothing * probability)
 
 
 @kernel

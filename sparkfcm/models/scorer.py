@@ -1,6 +1,5 @@
 """Scores blocks of candidates with a trained model, one template's column at a time."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +14,16 @@ from sparkfcm.models.kernels.embedding import FoldedWeights, Projections, add_pr
 from sparkfcm.models.kernels.linear import FeatureWeights, KnownFeatures
 from sparkfcm.models.kernels.word_vectors import EmbeddingTable, make_embeddings
 from sparkfcm.models.model import Model
-from sparkfcm.models.probabilities import Guesses, guess
+from sparkfcm.models.probabilities import TopLabels, top_labels
 from sparkfcm.primitives.lanes import aligned_zeros
 from sparkfcm.primitives.lists import gather
 
 
 class Scored(NamedTuple):
-    """A block's margins, and all that `shares.word_shares` needs to explain them."""
+    """A block's margins, and all that `word_attributions` needs to explain them."""
 
     margins: np.ndarray  # (candidates, padded labels), then any factors' sums
-    guesses: Guesses
+    top: TopLabels
     feature_weights: FeatureWeights
     features: list[KnownFeatures]
     weights: FoldedWeights
@@ -43,10 +42,9 @@ class _BatchVectors(NamedTuple):
 class Scorer:
     """Make one per thread, and keep it: making one indexes the model's keys."""
 
-    def __init__(self, model: Model, arrays: Mapping[str, np.ndarray] | None = None) -> None:
-        """`arrays` replaces some of the model's own."""
+    def __init__(self, model: Model) -> None:
         self.model, self._templates = model, model.recipe.templates
-        arrays, classes = {**model.arrays, **(arrays or {})}, len(model.classes)
+        arrays, classes = model.arrays, len(model.classes)
         self._feature_weights = FeatureWeights(arrays, classes, model.recipe.factors)
         self._weights = FoldedWeights(arrays, classes)
         self._embeddings = make_embeddings(model.vectors, arrays["tuned_words"], arrays["tuning"])
@@ -69,8 +67,8 @@ class Scorer:
             else:
                 features.append(terms.add(column, own_types, sums))
         terms.add_interactions(sums)
-        guesses = guess(sums, terms.classes, self.model.calibration)
-        return Scored(sums, guesses, terms, features, weights, embeddings, words)
+        top = top_labels(sums, terms.classes, self.model.calibration)
+        return Scored(sums, top, terms, features, weights, embeddings, words)
 
     def count_unknown(self, tokens: Tokens) -> int:
         """The number of tokens that have no vector."""

@@ -12,7 +12,7 @@ from sparkfcm.primitives.lanes import prefetch
 KEY, ROW = 0, 1
 
 AHEAD = 24
-"""How many keys ahead of a search to `expect`."""
+"""How many keys ahead of a search to `prefetch_key`."""
 
 
 def empty_index(capacity: int) -> np.ndarray:
@@ -43,7 +43,7 @@ def _home(index: np.ndarray, key: int) -> int:
 
 
 @inline
-def expect(index: np.ndarray, key: int) -> None:
+def prefetch_key(index: np.ndarray, key: int) -> None:
     """Say that `key` will soon be looked for, so that the wait for memory overlaps other work."""
     prefetch(index, _home(index, key), KEY)
 
@@ -71,7 +71,7 @@ def _insert_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
 @kernel
 def _find_all(index: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
     for i in range(len(keys)):
-        expect(index, keys[min(i + AHEAD, len(keys) - 1)])
+        prefetch_key(index, keys[min(i + AHEAD, len(keys) - 1)])
         rows[i] = index[find_slot(index, keys[i]), ROW]
 
 
@@ -118,7 +118,7 @@ def _find_present(
         likely += np.uint64(sieve[byte] >> bit & 1)
     sifted = positions[:likely]
     for i, position in enumerate(sifted):
-        expect(index, keys[sifted[min(i + AHEAD, len(sifted) - 1)]])
+        prefetch_key(index, keys[sifted[min(i + AHEAD, len(sifted) - 1)]])
         row = index[find_slot(index, keys[position]), ROW]
         positions[found], rows[found] = position, row
         found += np.uint64(row != 0)

@@ -1,25 +1,27 @@
-"""A whole training run as one rank sees it: batches in, a model out."""
+"""A training run: what a user asks for (`Request`), and what each rank then does (`Task`)."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.corpus import columns_for
-from sparkfcm.errors import SparkfcmError
+from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.evaluation.signals import find_signals
-from sparkfcm.extraction.tagger import BEFORE_REFIT, Tagger
+from sparkfcm.extraction.tagger import Tagger
+from sparkfcm.features import mention_types
 from sparkfcm.features.gold import LABEL_COLUMNS
-from sparkfcm.features.mention_types import NO_LEXICON, MentionTypes
+from sparkfcm.features.mention_types import MentionTypes
+from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.manifest import EntityManifest, RelationManifest, SpanLimits
-from sparkfcm.models.model import EntityModel, Model, RelationModel
-from sparkfcm.models.recipe import Recipe
-from sparkfcm.settings import ENTITIES, RELATIONS
+from sparkfcm.models.model import BEFORE_REFIT, EntityModel, Model, RelationModel
+from sparkfcm.models.recipe import Recipe, label_column, make_recipe
+from sparkfcm.settings import ENTITIES, RELATIONS, TrainingOptions
 from sparkfcm.training.distributed.collective import Collective, Rank
 from sparkfcm.training.examples.counts import ExampleCounts
 from sparkfcm.training.examples.encoding import Encoder, KeyReader, Vocabulary
@@ -30,10 +32,49 @@ from sparkfcm.training.examples.split import choose_split
 from sparkfcm.training.examples.stats import CorpusStats
 from sparkfcm.training.sgd.learner import Learner
 from sparkfcm.training.sgd.schedule import Schedule
+from sparkfcm.vectors.sources import load_vectors
 from sparkfcm.vectors.table import Vectors, read_vectors
 
 _PAIR_COLUMNS = ("doc_id", "sentence_index", "sentence_key", "labels", "first", "second")
 _BLOCK = 8_192
+
+
+@dataclass(frozen=True)
+class Request:
+    """A recipe whose templates are still to be chosen, and the resources that it names."""
+
+    recipe: Recipe
+    vectors: str = DEFAULT_PIPELINE
+    lexicon: str | None = None  # a path, for WordNet or Brown types
+    entities: EntityModel | None = None
+
+    @classmethod
+    def of(cls, options: TrainingOptions, entities: EntityModel | None = None) -> Self:
+        given = options.model_dump(include=set(Recipe.model_fields), exclude_unset=True)
+        return cls(make_recipe(**given), options.vectors, options.lexicon, entities)
+
+    def __post_init__(self) -> None:
+        types = self.recipe.types
+        if (types in (mention_types.WORDNET, mention_types.BROWN)) != (self.lexicon is not None):
+            raise UsageError(
+                "--types wordnet and --types brown go with --lexicon PATH, and only they do"
+            )
+        if types == mention_types.ENTITIES and self.entities is None:
+            raise UsageError("--types entities needs --entities MODEL")
+
+    def plan(
+        self, stats: CorpusStats, *, from_pairs: bool = False, has_dev: bool = False
+    ) -> "Task":
+        if not stats.documents:
+            key = label_column(self.recipe.kind)
+            raise SparkfcmError(f"there are no labels to train on: no document has `{key}`")
+        recipe = self.recipe.choose_templates(stats.layers)
+        vectors = load_vectors(self.vectors) if recipe.needs_vectors else None
+        lexicon = mention_types.NO_LEXICON
+        if self.lexicon is not None:
+            lexicon = mention_types.read_lexicon(recipe.types, Path(self.lexicon))
+        name = Path(self.vectors).name if vectors else None
+        return Task(recipe, stats, vectors, name, lexicon, self.entities, from_pairs, has_dev)
 
 
 @dataclass(frozen=True)
@@ -42,12 +83,12 @@ class Task:
 
     recipe: Recipe
     stats: CorpusStats
-    vectors: Path | None = None
-    vectors_name: str | None = None
-    lexicon: np.ndarray = field(default_factory=lambda: NO_LEXICON)
-    entities: EntityModel | None = None  # whose mentions a relation model should learn from
-    from_pairs: bool = False  # whether the batches are featurized already
-    has_dev: bool = False
+    vectors: Path | None
+    vectors_name: str | None
+    lexicon: np.ndarray
+    entities: EntityModel | None  # whose mentions a relation model should learn from
+    from_pairs: bool  # whether the batches are featurized already
+    has_dev: bool
 
     @property
     def columns(self) -> list[str]:
@@ -79,12 +120,7 @@ class Task:
         )
 
         arrays = {**weights, **vocabulary._asdict(), "sentences": counts.sentences()}
-        fields: dict[str, Any] = {
-            **self._provenance(counts),
-            "classes": list(zip(classes.names, classes.reversed, strict=True)),
-            "calibration": schedule.calibration,
-            "training": schedule.summary,
-        }
+        fields = self._manifest_fields(classes, counts, schedule)
         model: Model
         if spans:
             if split.refit:
@@ -98,8 +134,9 @@ class Task:
         model.manifest = model.manifest.replace(signals=find_signals(model, counts.label_words()))
         return model
 
-    def _provenance(self, counts: ExampleCounts) -> dict[str, Any]:
-        """What the manifest says about the model's settings and sources."""
+    def _manifest_fields(
+        self, classes: Classes, counts: ExampleCounts, schedule: Schedule
+    ) -> dict[str, Any]:
         recipe, stats = self.recipe, self.stats
         labels = stats.dependency_labels if "deps" in recipe.layers else {}
         # A mixture of documents counts as "all" if enough was learnt from unlisted pairs.
@@ -108,6 +145,9 @@ class Task:
         )
         return {
             "recipe": recipe,
+            "classes": list(zip(classes.names, classes.reversed, strict=True)),
+            "calibration": schedule.calibration,
+            "training": schedule.summary,
             "mention_types": counts.mention_types(),
             "vectors": self.vectors_name,
             "layers": sorted(recipe.layers),
@@ -122,16 +162,9 @@ class Task:
         self, batches: Iterable[pa.RecordBatch], collective: Collective
     ) -> Iterator[pa.RecordBatch]:
         if not self.from_pairs:
-            tagger = Tagger(self.entities, before_refit=True) if self.entities else None
+            tagger = Tagger(self.entities.before_refit()) if self.entities else None
             batches = relation_examples(batches, self.recipe, tagger, collective)
         return within_reach(batches, self.recipe)
-
-
-class Prepared(NamedTuple):
-    classes: Classes
-    vocabulary: Vocabulary
-    shard: Shard
-    counts: ExampleCounts
 
 
 def prepare(
@@ -140,20 +173,16 @@ def prepare(
     types: MentionTypes,
     vectors: Vectors,
     rank: Rank,
-) -> Prepared:
+) -> tuple[Classes, Vocabulary, Shard, ExampleCounts]:
     """Agree on classes and vocabulary with the other ranks, and encode this rank's examples."""
     reader = KeyReader(recipe.templates, types, vectors)
     counts, spool = ExampleCounts(recipe, reader, rank.collective), Spool(rank.scratch / "examples")
+    labelled = (b.filter(b["labels"].is_valid()) if b["labels"].null_count else b for b in examples)
     # Blocks of one size make the result independent of how the input was batched.
-    for batch in spool.keep(regrouped(_labelled(examples), _BLOCK)):
+    for batch in spool.keep(regrouped(labelled, _BLOCK)):
         counts.add(batch)
     classes = counts.classes()
     vocabulary = counts.vocabulary(len(classes), vectors.codes.shape[1])
     shard = join_on_disk(map(Encoder(reader, vocabulary, classes).encode, spool), rank.scratch)
     spool.discard()
-    return Prepared(classes, vocabulary, shard, counts)
-
-
-def _labelled(examples: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for batch in examples:
-        yield batch.filter(batch["labels"].is_valid()) if batch["labels"].null_count else batch
+    return classes, vocabulary, shard, counts

@@ -13,10 +13,10 @@ from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.tally import Tally
-from sparkfcm.training.distributed.collective import Alone
+from sparkfcm.training.distributed.collective import SingleWorker
 from sparkfcm.training.distributed.exchange import Exchange
 from sparkfcm.training.local import train_locally
-from sparkfcm.training.plan import Request
+from sparkfcm.training.task import Request
 
 _DOCUMENT = {
     "text": "Ada joined Acme",
@@ -28,7 +28,7 @@ _DOCUMENT = {
 }
 
 
-class _TwoOfAKind(Alone):
+class _TwoOfAKind(SingleWorker):
     size = 2
 
 

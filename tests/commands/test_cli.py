@@ -9,7 +9,7 @@ import pytest
 
 from sparkfcm.commands.cli import find_jobs, main, parse
 from sparkfcm.commands.console.submit import split_call
-from sparkfcm.features.mention_types import SOURCES
+from sparkfcm.features.mention_types import BROWN, ENTITIES, GIVEN, NER, NONE, WORDNET
 from sparkfcm.models.recipe import MODELS
 from sparkfcm.settings import TrainingOptions
 
@@ -48,7 +48,7 @@ def test_a_choice_of_dev_data_needs_dev_data(flag, capsys):
 def test_train_offers_every_model_and_source_of_types():
     offered = TrainingOptions.offered("relations")
     choices = [get_args(offered[name].annotation) for name in ("model", "types")]
-    assert choices == [tuple(MODELS), SOURCES]
+    assert choices == [tuple(MODELS), (GIVEN, NER, WORDNET, BROWN, ENTITIES, NONE)]
 
 
 def test_help_imports_no_heavy_library():

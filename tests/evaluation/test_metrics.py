@@ -8,7 +8,7 @@ from sparkfcm.evaluation.counts import BINS, Candidates, Gold, count_outcomes, j
 from sparkfcm.evaluation.metrics import calibration_error, summarize
 from sparkfcm.features.gold import LABEL
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.probabilities import Guesses
+from sparkfcm.models.probabilities import TopLabels
 
 
 def read_answers(path):
@@ -32,7 +32,7 @@ def test_macro_f1_is_the_official_semeval_score(public_data, number):
     keys, domains, labels = as_arrays(proposed)
     sure = np.ones(len(keys))
     candidates = Candidates(
-        keys, domains, Guesses(classes.number(labels), sure, 1 - sure), sure > 0
+        keys, domains, TopLabels(classes.number(labels), sure, 1 - sure), sure > 0
     )
     gold = Gold.of(*as_arrays(key), classes)
     scores = summarize(count_outcomes(candidates, gold, judge(candidates, gold), classes), 0.5)

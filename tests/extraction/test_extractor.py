@@ -105,10 +105,10 @@ def test_predictions_hold_the_whole_distribution(toy_relation_model):
         batch(toy_documents(6)), Tally()
     )
     [block] = predictions.relations
-    chances, guesses = block.scores.distribution(np.arange(6)), block.scores.guesses
+    chances, top = block.scores.distribution(np.arange(6)), block.scores.top
     assert chances.sum(axis=1) == pytest.approx(1)
-    assert chances[:, 0] == pytest.approx(guesses.nothing, abs=1e-4)
-    assert chances[range(6), guesses.label] == pytest.approx(guesses.probability, abs=1e-4)
+    assert chances[:, 0] == pytest.approx(top.nothing, abs=1e-4)
+    assert chances[range(6), top.label] == pytest.approx(top.probability, abs=1e-4)
 
 
 def test_another_pairing_may_cross_sentences(toy_relation_model):

@@ -9,11 +9,11 @@ from scipy.special import softmax
 from sparkfcm.extraction.relation_scorer import ModelScores
 from sparkfcm.extraction.relations import PairPredictions
 from sparkfcm.features.pairs import pair_blocks
+from sparkfcm.models.attributions import word_attributions
 from sparkfcm.models.kernels.conjunction import Types
 from sparkfcm.models.manifest import Calibration
-from sparkfcm.models.probabilities import guess
+from sparkfcm.models.probabilities import top_labels
 from sparkfcm.models.scorer import Scorer
-from sparkfcm.models.shares import word_shares
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lanes import padded
 
@@ -25,7 +25,7 @@ MANY_LABELS += PATTERNS[4:]
 
 def with_random_weights(model):
     arrays = model.arrays | literal.random_weights(model.arrays, len(model.classes), seed=1)
-    return Scorer(model, arrays), arrays
+    return Scorer(type(model)(model.manifest, arrays, model.files.get("vectors"))), arrays
 
 
 @pytest.fixture(
@@ -56,7 +56,7 @@ def test_fcm_scores_and_word_shares_are_equation_2(fcm, rows):
         for p, own in enumerate(np.split(shares, offsets[1:-1])):
             by_word = literal.fcm_word_scores(*expected[p], arrays, scorer.model.vectors)
             by_word = by_word[:, 1:] - by_word[:, :1]
-            margins, column = scored.margins[p, : by_word.shape[1]], scored.guesses.label[p] - 1
+            margins, column = scored.margins[p, : by_word.shape[1]], scored.top.label[p] - 1
             np.testing.assert_allclose(margins, by_word.sum(axis=0), atol=1e-4)
             np.testing.assert_allclose(own, by_word[:, column], atol=1e-4)
             assert own.sum() == pytest.approx(margins[column], abs=1e-4)
@@ -90,22 +90,22 @@ def test_probabilities_are_a_softmax_whatever_the_padding_holds(
 ):
     shape = 20, padded(classes - 1)
     margins = np.random.default_rng(0).normal(0, spread, shape).astype(np.float32)
-    guesses = guess(
+    top = top_labels(
         margins, classes, Calibration(inverse_temperature=inverse_temperature, bias=bias)
     )
     scores = np.column_stack([np.zeros(20), margins])
     expected = softmax(
         inverse_temperature * scores[:, :classes].astype(float) + bias * np.eye(classes)[0], 1
     )
-    assert guesses.label.tolist() == (1 + scores[:, 1:classes].argmax(axis=1)).tolist()
-    np.testing.assert_allclose(guesses.probability, expected[:, 1:].max(axis=1), atol=1e-4)
-    np.testing.assert_allclose(guesses.nothing, expected[:, 0], atol=1e-4)
+    assert top.label.tolist() == (1 + scores[:, 1:classes].argmax(axis=1)).tolist()
+    np.testing.assert_allclose(top.probability, expected[:, 1:].max(axis=1), atol=1e-4)
+    np.testing.assert_allclose(top.nothing, expected[:, 0], atol=1e-4)
 
 
 def test_the_first_of_equal_labels_is_the_best():
     margins = np.zeros((1, 32), np.float32)
     margins[0, [3, 5, 20]] = 1
-    assert guess(margins, 30, Calibration()).label.tolist() == [4]
+    assert top_labels(margins, 30, Calibration()).label.tolist() == [4]
 
 
 def test_word_shares_split_the_interactions_too(tmp_path):
@@ -114,7 +114,7 @@ def test_word_shares_split_the_interactions_too(tmp_path):
     model = train_tiny(tmp_path, rows, kind="entities", without=["letter_case"], **PAPER)
     (scorer, _), documents = with_random_weights(model), corpus(rows[:1])
     scored = scorer.score(documents.tokens, documents.given_mentions.spans)
-    first, label = np.array([0]), scored.guesses.label[:1]
-    shares = word_shares(scored, first, label, first, len(documents.tokens.word))
+    first, label = np.array([0]), scored.top.label[:1]
+    shares = word_attributions(scored, first, label, first, len(documents.tokens.word))
     assert np.count_nonzero(shares) > 1
     assert shares.sum() == pytest.approx(scored.margins[0, label[0] - 1], abs=1e-5)

@@ -10,7 +10,7 @@ import pytest
 from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.spark.barrier.slots import available_slots
-from sparkfcm.training.distributed.collective import Alone
+from sparkfcm.training.distributed.collective import SingleWorker
 
 
 def run(spark, work, *, workers=2, rows=10, on_progress=print, **options):
@@ -20,34 +20,34 @@ def run(spark, work, *, workers=2, rows=10, on_progress=print, **options):
 
 
 def test_one_worker_reads_its_shard_in_order_without_horovod(spark):
-    def work(batches, collective, supervisor, scratch):
-        assert isinstance(collective, Alone)
+    def work(batches, worker):
+        assert isinstance(worker.collective, SingleWorker)
         return {"ids": np.concatenate([batch["id"] for batch in batches])}
 
     assert run(spark, work, workers=1)["ids"].tolist() == list(range(10))
 
 
 def test_two_ranks_exchange_arrays_from_separate_processes(spark):
-    def work(batches, collective, supervisor, scratch):
-        rank = collective.rank
+    def work(batches, worker):
+        rank = worker.collective.rank
         ids = np.array([i for batch in batches for i in batch["id"].to_pylist()], np.int64)
-        (scratch / "spool").write_bytes(ids.tobytes())
+        (worker.scratch / "spool").write_bytes(ids.tobytes())
         total = np.full((2, 3), rank + 1, np.float32)
-        collective.allreduce(total)
-        collective.allreduce(total)
+        worker.collective.allreduce(total)
+        worker.collective.allreduce(total)
         count = np.array([len(ids)])
-        collective.allreduce(count)
-        collective.allreduce(np.zeros(0))
+        worker.collective.allreduce(count)
+        worker.collective.allreduce(np.zeros(0))
         sockets = psutil.Process().net_connections()
         return {
             "total": total,
             "count": count,
-            "pids": collective.allgather(np.array([os.getpid()])),
-            "ragged": collective.allgather(np.full((1 + 2 * rank, 2), rank, np.int32)),
-            "one_empty": collective.allgather(np.ones((rank, 4))),
-            "all_empty": collective.allgather(np.ones((0, 4), np.float32)),
+            "pids": worker.collective.allgather(np.array([os.getpid()])),
+            "ragged": worker.collective.allgather(np.full((1 + 2 * rank, 2), rank, np.int32)),
+            "one_empty": worker.collective.allgather(np.ones((rank, 4))),
+            "all_empty": worker.collective.allgather(np.ones((0, 4), np.float32)),
             "listening": np.array([s.laddr.ip for s in sockets if s.status == "LISTEN"]),
-            "scratch": np.array(str(scratch)),
+            "scratch": np.array(str(worker.scratch)),
         }
 
     result = run(spark, work, rows=1)  # One partition is empty.
@@ -62,27 +62,27 @@ def test_two_ranks_exchange_arrays_from_separate_processes(spark):
 
 
 def test_a_slow_reader_is_not_taken_for_frozen(spark):
-    def work(batches, collective, supervisor, scratch):
-        time.sleep(4 * collective.rank)
-        return {"rows": collective.allgather(np.array([sum(map(len, batches))]))}
+    def work(batches, worker):
+        time.sleep(4 * worker.collective.rank)
+        return {"rows": worker.collective.allgather(np.array([sum(map(len, batches))]))}
 
     assert run(spark, work, frozen_after=3)["rows"].sum() == 10
 
 
 def test_the_first_real_error_is_raised_as_itself(spark):
-    def work(batches, collective, supervisor, scratch):
-        collective.allreduce(np.ones(1))
-        if collective.rank == 1:
+    def work(batches, worker):
+        worker.collective.allreduce(np.ones(1))
+        if worker.collective.rank == 1:
             raise DocumentError("its parse has a cycle", "d7")
-        collective.allreduce(np.ones(1))
+        worker.collective.allreduce(np.ones(1))
 
     with pytest.raises(DocumentError, match=r"^document 'd7': its parse has a cycle$"):
         run(spark, work)
 
 
 def test_a_bug_shows_its_traceback_and_is_not_retried(spark):
-    def work(batches, collective, supervisor, scratch):
-        supervisor.report({"epoch": 1})
+    def work(batches, worker):
+        worker.supervisor.report({"epoch": 1})
         return {}["weights"]
 
     progress = []
@@ -95,19 +95,19 @@ def test_a_bug_shows_its_traceback_and_is_not_retried(spark):
     ("workers", "fault"), [(2, signal.SIGKILL), (2, signal.SIGSTOP), (1, signal.SIGKILL)]
 )
 def test_a_killed_or_frozen_worker_resumes_from_the_checkpoint(spark, tmp_path, workers, fault):
-    def work(batches, collective, supervisor, scratch):
-        saved = supervisor.load_checkpoint()
+    def work(batches, worker):
+        saved = worker.supervisor.load_checkpoint()
         state = saved or {"epoch": np.array(0), "weights": np.ones(3)}
         for epoch in range(state["epoch"] + 1, 5):
-            collective.allreduce(state["weights"])
-            if epoch == 3 and not saved and collective.rank == collective.size - 1:
-                while (supervisor.load_checkpoint() or {}).get("epoch") != 2:
+            worker.collective.allreduce(state["weights"])
+            if epoch == 3 and not saved and worker.collective.rank == worker.collective.size - 1:
+                while (worker.supervisor.load_checkpoint() or {}).get("epoch") != 2:
                     time.sleep(0.01)
                 os.kill(os.getpid(), fault)
-            state["weights"] += collective.allgather(np.ones(1)).sum()
-            if collective.rank == 0:
-                supervisor.save_checkpoint({**state, "epoch": np.array(epoch)})
-                supervisor.report({"epoch": epoch})
+            state["weights"] += worker.collective.allgather(np.ones(1)).sum()
+            if worker.collective.rank == 0:
+                worker.supervisor.save_checkpoint({**state, "epoch": np.array(epoch)})
+                worker.supervisor.report({"epoch": epoch})
         return state
 
     progress = []
@@ -126,8 +126,8 @@ def test_retries_end_with_the_cause(spark):
 
 
 def test_progress_arrives_while_training_and_ctrl_c_cancels_the_job(spark):
-    def work(batches, collective, supervisor, scratch):
-        supervisor.report({"pid": os.getpid()})
+    def work(batches, worker):
+        worker.supervisor.report({"pid": os.getpid()})
         time.sleep(600)
 
     def interrupt(progress):
@@ -141,7 +141,7 @@ def test_progress_arrives_while_training_and_ctrl_c_cancels_the_job(spark):
 
 
 def test_input_without_rows_is_refused(spark):
-    def work(batches, collective, supervisor, scratch):
+    def work(batches, worker):
         raise SparkfcmError("there is nothing to train on")
 
     with pytest.raises(SparkfcmError, match="nothing to train on"):

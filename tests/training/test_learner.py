@@ -12,9 +12,8 @@ from sparkfcm.features.examples import pair_examples, span_examples
 from sparkfcm.features.gold import Labelling, entity_labels
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import make_recipe
-from sparkfcm.training.distributed.collective import Alone, Rank
+from sparkfcm.training.distributed.collective import Rank, SingleWorker, Supervisor
 from sparkfcm.training.examples.split import marked
-from sparkfcm.training.local import Onlooker
 from sparkfcm.training.sgd.learner import Learner
 from sparkfcm.training.task import prepare
 from sparkfcm.vectors.table import read_vectors
@@ -52,9 +51,11 @@ class Bench:
                 recipe,
                 MentionTypes("given"),
                 self.vectors,
-                Rank(Alone(), Onlooker(), Path(scratch)),
+                Rank(SingleWorker(), Supervisor(), Path(scratch)),
             )
-        self.learner = Learner(recipe, classes, vocabulary, self.vectors, shard, Alone(), Path())
+        self.learner = Learner(
+            recipe, classes, vocabulary, self.vectors, shard, SingleWorker(), Path()
+        )
         self.classes = len(classes)
         self.weights = literal.random_weights(self.learner.averaged, self.classes, seed=2)
         self.arrays = self.weights | vocabulary._asdict()

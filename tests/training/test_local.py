@@ -12,6 +12,7 @@ from sparkfcm.models.recipe import MODELS
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.training import local
+from sparkfcm.training.distributed.collective import Supervisor
 
 TRAIN, TEST = toy_documents(), toy_documents(60, seed=1)
 JOINED, HIRED, _, MARRIED, IGNORED, _ = PATTERNS
@@ -99,9 +100,8 @@ def test_a_model_depends_on_the_seed_but_not_on_order_or_batching(train, monkeyp
     assert train(TRAIN, seed=1).files["weights"].name != train(TRAIN).files["weights"].name
 
 
-class Recorder(local.Onlooker):
+class Recorder(Supervisor):
     def __init__(self, resume_from=None):
-        super().__init__()
         self.resume_from, self.saved = resume_from, []
 
     def save_checkpoint(self, state):
@@ -113,8 +113,8 @@ class Recorder(local.Onlooker):
 
 @pytest.mark.parametrize("kind", ["relations", "entities"])
 def test_resuming_from_any_checkpoint_gives_the_same_model(train, kind):
-    def run(onlooker):
-        return train(TRAIN[:60], kind, onlooker=onlooker, epochs=3, fine_tune=True)
+    def run(supervisor):
+        return train(TRAIN[:60], kind, supervisor=supervisor, epochs=3, fine_tune=True)
 
     model = run(whole := Recorder())
     assert len(whole.saved) > 3  # so some are of the refit

@@ -125,7 +125,7 @@ def _featurize(model: RelationModel, documents: Iterable[pa.RecordBatch]) -> Ite
             yield Features(
                 np.diff(offsets),
                 np.column_stack([types[pairs.first_mention], types[pairs.second_mention]]),
-                np.column_stack([scored.guesses.probability, scored.guesses.nothing]),
+                np.column_stack([scored.top.probability, scored.top.nothing]),
                 entries.features[order],
                 rows[entries.tokens[order]],
             )

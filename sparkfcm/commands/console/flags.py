@@ -1,9 +1,11 @@
-"""Flags that are derived from declared settings. One that is not given is None."""
+"""Flags that several jobs have. Most derive from declared settings, and are None if not given."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
+from sparkfcm.formats.options import MAX_REJECTED
 from sparkfcm.settings import Setting, Settings
 
 S = TypeVar("S", bound=Settings)
@@ -47,3 +49,21 @@ def _by_type(setting: Setting) -> dict[str, Any]:
     if base in (int, float):
         how = {"type": partial(checked, setting), "metavar": "N" if base is int else "X"}
     return how | {"help": text if default is None else f"{text} (default: {default})"}
+
+
+def add_max_rejected(add_argument: Callable[..., argparse.Action]) -> None:
+    add_argument(
+        "--max-rejected",
+        type=share,
+        default=MAX_REJECTED,
+        metavar="SHARE",
+        help="fail a batch if more of its documents than this are bad, as in 5%% or 0.05 "
+        "(default: %(default)s)",
+    )
+
+
+def share(text: str) -> float:
+    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share such as 5% or 0.05")
+    return value

@@ -22,7 +22,7 @@ from typing import IO, Any
 
 from sparkfcm import errors
 from sparkfcm.primitives.array_file import dump_arrays, map_arrays, read_arrays
-from sparkfcm.training.distributed.collective import Arrays
+from sparkfcm.training.distributed.collective import Arrays, Supervisor
 from sparkfcm.training.distributed.horovod import ContactLost
 from sparkfcm.training.distributed.private_server import BLOCK_BYTES, Endpoint
 
@@ -31,8 +31,8 @@ _SHORTEST_PAUSE = 0.01
 _TIMEOUT_SECONDS = 120
 
 
-class DriverLink:
-    """The trainer's `Supervisor`. While it is open, the driver hears that this rank is alive."""
+class DriverLink(Supervisor):
+    """While it is open, the driver hears that this rank is alive."""
 
     def __init__(self, driver: Endpoint, rank: int, scratch: Path) -> None:
         self._driver = driver

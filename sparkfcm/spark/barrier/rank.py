@@ -13,11 +13,11 @@ import pyarrow as pa
 from pyspark import BarrierTaskContext, TaskContext
 
 from sparkfcm.spark.barrier.link import DriverLink
-from sparkfcm.training.distributed.collective import Alone, Arrays, Collective, Supervisor
+from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, SingleWorker
 from sparkfcm.training.distributed.horovod import ContactLost, Horovod
 from sparkfcm.training.distributed.private_server import Endpoint
 
-Work = Callable[[Iterator[pa.RecordBatch], Collective, Supervisor, Path], Arrays | None]
+Work = Callable[[Iterator[pa.RecordBatch], Rank], Arrays | None]
 
 LOOPBACK = "127.0.0.1"
 
@@ -41,7 +41,7 @@ class RankTask:
             link = stack.enter_context(closing(DriverLink(self.driver, rank, scratch)))
             try:
                 collective = self._collective(rank, link, stack)
-                result = self.work(_shard(batches), collective, link, scratch)
+                result = self.work(_shard(batches), Rank(collective, link, scratch))
                 if rank == 0:
                     link.send_result(result or {})
             except ContactLost:
@@ -53,7 +53,7 @@ class RankTask:
 
     def _collective(self, rank: int, link: DriverLink, stack: ExitStack) -> Collective:
         if self.workers == 1 and rank == 0:
-            return Alone()
+            return SingleWorker()
         tasks = BarrierTaskContext.get().getTaskInfos() if self.workers > 1 else []
         if len(tasks) != self.workers:
             raise ValueError(f"the shards must be exactly {self.workers} partitions")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.spark.barrier.slots import allocates_dynamically, granted_slots
 from sparkfcm.spark.health import probe as probe_module
 from sparkfcm.spark.health.probe import LIBRARIES, probe
-from sparkfcm.training.distributed.collective import Arrays, Collective, Supervisor
+from sparkfcm.training.distributed.collective import Arrays, Rank
 
 _MOST_RANKS = 64
 _CLUSTER = "cluster"
@@ -87,11 +86,9 @@ def _allreduce(spark: SparkSession, ranks: int) -> Finding:
     return Finding(_CLUSTER, "allreduce", f"{total[0]} of {ranks} ranks took part", fix)
 
 
-def _count_ranks(
-    batches: Iterator[pa.RecordBatch], collective: Collective, supervisor: Supervisor, scratch: Path
-) -> Arrays:
+def _count_ranks(batches: Iterator[pa.RecordBatch], rank: Rank) -> Arrays:
     ranks = np.array([sum(map(len, batches))])
-    collective.allreduce(ranks)
+    rank.collective.allreduce(ranks)
     return {"ranks": ranks}
 
 

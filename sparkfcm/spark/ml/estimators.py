@@ -1,8 +1,7 @@
 """The two estimators. Their Params are the flags of `train`, in camel case."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,7 +23,7 @@ from sparkfcm.spark.ml.models import (
 )
 from sparkfcm.spark.ml.params import HasExtractOptions, column_param, flags_as_params
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.training.plan import Request
+from sparkfcm.training.task import Request
 
 
 class _Trainer(
@@ -41,7 +40,10 @@ class _Trainer(
         kind = self._trains.model_class.kind
         options = TrainingOptions(kind=kind, **self._given(TrainingOptions.model_fields))
         request = Request.of(options, entities if kind == RELATIONS else None)
-        with _computed_once(documents), tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
+        with ExitStack() as stack, tempfile.TemporaryDirectory(prefix="sparkfcm-") as folder:
+            # Training reads its input more than once, and that input may still have to be parsed.
+            if documents.storageLevel == StorageLevel.NONE:
+                stack.callback(documents.persist(StorageLevel.DISK_ONLY).unpersist)
             if _has_format_1(documents):
                 documents = upgrade_frame(documents)
             training = Training(request, *self._split(documents), options.workers)
@@ -67,19 +69,6 @@ class EntityClassifier(_Trainer, settings=TrainingOptions.offered(ENTITIES, ON_S
     """Learns a factorization machine that finds and classifies mentions, from `mentions`."""
 
     _trains = EntityClassifierModel
-
-
-@contextmanager
-def _computed_once(documents: DataFrame) -> Iterator[None]:
-    """Training reads its input more than once, and that input may still have to be parsed."""
-    if documents.storageLevel != StorageLevel.NONE:
-        yield
-        return
-    documents.persist(StorageLevel.DISK_ONLY)
-    try:
-        yield
-    finally:
-        documents.unpersist()
 
 
 def _has_format_1(documents: DataFrame) -> bool:

@@ -55,9 +55,8 @@ class Stage(Params):
 
     def _given(self, names: Iterable[str]) -> dict[str, Any]:
         """The values that are set for some of the library's settings, by the library's names."""
-        params = {name: camel_case(name) for name in names}
-        defined = {n: p for n, p in params.items() if self.hasParam(p) and self.isDefined(p)}
-        values = {name: self.getOrDefault(param) for name, param in defined.items()}
+        held = {param.name: value for param, value in self.extractParamMap().items()}
+        values = {name: held.get(camel_case(name)) for name in names}
         return {name: value for name, value in values.items() if value is not None}
 
 

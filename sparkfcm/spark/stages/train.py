@@ -33,11 +33,10 @@ from sparkfcm.spark.io.tables.layouts import PAIRS
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.stages.corpus_stats import corpus_stats
 from sparkfcm.spark.stages.featurize import featurize_frame, stored_stats
-from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
+from sparkfcm.training.distributed.collective import Arrays, Rank
 from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.examples.stats import CorpusStats
-from sparkfcm.training.plan import Request
-from sparkfcm.training.task import Task
+from sparkfcm.training.task import Request, Task
 
 logger = logging.getLogger(__name__)
 
@@ -97,12 +96,8 @@ class Training:
         logger.info("Training on %d worker%s", workers, "s" * (workers > 1))
 
         vectors = ship(spark, task.vectors) if task.vectors else None
-        work = partial(
-            _work,
-            replace(task, vectors=None, entities=None),
-            vectors,
-            Shipped.of(spark, task.entities),
-        )
+        portable = replace(task, vectors=None, entities=None)
+        work = partial(_work, portable, vectors, Shipped.of(spark, task.entities))
         with checkpoint_folder(self._name(task, workers)) as checkpoints:
             result = run_ranks(
                 self._shards(task, workers),
@@ -179,11 +174,9 @@ def _work(
     vectors: str | None,
     entities: Shipped,
     batches: Iterator[pa.RecordBatch],
-    collective: Collective,
-    supervisor: Supervisor,
-    scratch: Path,
+    rank: Rank,
 ) -> Arrays:
     task = replace(task, vectors=locate(vectors) if vectors else None, entities=entities.open()[0])
-    model = task.run(batches, Rank(collective, supervisor, scratch))
+    model = task.run(batches, rank)
     # The link to the driver carries only arrays, so that nothing from it is unpickled.
     return {**model.arrays, MANIFEST: text_array(model.manifest.model_dump_json())}

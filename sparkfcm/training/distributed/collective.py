@@ -22,7 +22,7 @@ class Collective(Protocol):
         """Join all ranks' arrays along the first axis, in rank order. Any may be empty."""
 
 
-class Alone:
+class SingleWorker:
     """The collective of a single worker, which needs no Horovod."""
 
     rank = 0
@@ -35,8 +35,8 @@ class Alone:
         return array
 
 
-class Supervisor(Protocol):
-    """A rank's link to the process that started the training."""
+class Supervisor:
+    """A rank's link to the process that started the training. This one keeps nothing."""
 
     def report(self, progress: Mapping[str, Any]) -> None:
         """Pass on JSON values that describe an epoch. Only rank 0 calls this."""
@@ -46,6 +46,7 @@ class Supervisor(Protocol):
 
     def load_checkpoint(self) -> Arrays | None:
         """Return the last checkpoint of this same training, if any. Every rank calls this."""
+        return None
 
 
 class Rank(NamedTuple):

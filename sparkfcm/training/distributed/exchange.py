@@ -19,18 +19,11 @@ from sparkfcm.training.distributed.collective import Collective
 MESSAGE_BYTES = 64 * 2**20
 
 
-class Snapshot(NamedTuple):
-    """A table as it was after the last exchange."""
-
-    values: np.ndarray  # shaped as the table's own
-    accumulators: np.ndarray
-
-
 class MessagePart(NamedTuple):
     """Some rows of a table, and their place in a message."""
 
     table: WeightTable
-    snapshot: Snapshot
+    snapshot: WeightTable  # the table as it was after the last exchange
     rows: np.ndarray  # (rows,)
     changes: np.ndarray  # (rows, `_width`): a view of the message
 
@@ -42,12 +35,7 @@ class Exchange:
         self._collective = collective
         self._tables = [table for table in tables if len(table.values) and collective.size > 1]
         # Only an exchange touches these, and in order, so they need not stay in memory.
-        self._snapshots = [
-            Snapshot(
-                **copy_to_disk(scratch, {name: getattr(table, name) for name in Snapshot._fields})
-            )
-            for table in self._tables
-        ]
+        self._snapshots = [_snapshot(table, scratch) for table in self._tables]
         floats = sum(len(table.values) * _width(table) for table in self._tables)
         self._message = np.empty(min(floats, MESSAGE_BYTES // 4), np.float32)
 
@@ -83,6 +71,11 @@ class Exchange:
             yield parts
 
 
+def _snapshot(table: WeightTable, scratch: Path) -> WeightTable:
+    copies = copy_to_disk(scratch, {"values": table.values, "accumulators": table.accumulators})
+    return table._replace(values=copies["values"], accumulators=copies["accumulators"])
+
+
 def _width(table: WeightTable) -> int:
     """A row of a message holds the values' change, the accumulators', and |change|²."""
     return int(table.values.shape[1] + table.accumulators.shape[1] + 1)
@@ -90,7 +83,7 @@ def _width(table: WeightTable) -> int:
 
 @kernel
 def _take_changes(
-    table: WeightTable, snapshot: Snapshot, rows: np.ndarray, changes: np.ndarray
+    table: WeightTable, snapshot: WeightTable, rows: np.ndarray, changes: np.ndarray
 ) -> None:
     width = table.values.shape[1]
     for i, row in enumerate(rows):
@@ -108,7 +101,7 @@ def _take_changes(
 
 @kernel
 def _apply_changes(
-    table: WeightTable, snapshot: Snapshot, rows: np.ndarray, changes: np.ndarray
+    table: WeightTable, snapshot: WeightTable, rows: np.ndarray, changes: np.ndarray
 ) -> None:
     width = table.values.shape[1]
     for i, row in enumerate(rows):

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
-from sparkfcm.evaluation.word_counts import WordLabelCounter
+from sparkfcm.evaluation.signals import WordLabelCounter
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import Recipe
-from sparkfcm.primitives.index import AHEAD, KEY, ROW, empty_index, expect, find_slot
+from sparkfcm.primitives.index import AHEAD, KEY, ROW, empty_index, find_slot, prefetch_key
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lanes import padded
 from sparkfcm.primitives.lists import booleans
@@ -57,25 +57,21 @@ class ExampleCounts:
             self._words.add(bags.words.astype(np.int64))
         labels = pa.Table.from_struct_array(batch["labels"].flatten())
         labels = labels.filter(pc.greater(labels["weight"].fill_null(1), 0))
-        for row in (
-            labels.group_by(["label", "reversed"]).aggregate([([], "count_all")]).to_pylist()
-        ):
+        counted = labels.group_by(["label", "reversed"]).aggregate([([], "count_all")])
+        for row in counted.to_pylist():
             if row["label"] is not None:
                 self._labels[json.dumps([row["label"], row["reversed"]])] += row["count_all"]
         for side in {"first", "second"}.intersection(batch.schema.names):
-            counted = batch[side].field("type").drop_null().value_counts().to_pylist()
-            self._types.update({row["values"]: row["counts"] for row in counted})
+            types = batch[side].field("type").drop_null().value_counts().to_pylist()
+            self._types.update({row["values"]: row["counts"] for row in types})
         self._sentences = _lowest(np.append(self._sentences, batch["sentence_key"]))
 
     def classes(self) -> Classes:
         seen = [tuple(json.loads(key)) for key in add_counts(self._labels, self._collective)]
         classes, kind = Classes.of(seen, self._recipe.symmetric), self._recipe.kind
         if not seen:
-            what = (
-                "no relation between two mentions of a sentence"
-                if kind == RELATIONS
-                else "no typed mention"
-            )
+            pairs = "no relation between two mentions of a sentence"
+            what = pairs if kind == RELATIONS else "no typed mention"
             raise SparkfcmError(f"there are no labels to train on: the documents have {what}")
         if len(classes) > MAX_CLASSES:
             raise SparkfcmError(
@@ -172,7 +168,7 @@ def _count(index: np.ndarray, size: int, keys: np.ndarray, counts: np.ndarray) -
     for i in range(len(keys)):
         if 2 * size >= len(index):
             return i, size
-        expect(index, keys[min(i + AHEAD, len(keys) - 1)])
+        prefetch_key(index, keys[min(i + AHEAD, len(keys) - 1)])
         slot = find_slot(index, keys[i])
         size += (index[slot, ROW] == 0) & (keys[i] != 0)
         index[slot, KEY] = keys[i]

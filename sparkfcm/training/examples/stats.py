@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.models.recipe import label_column
 
 
 class CorpusStats(NamedTuple):
@@ -18,7 +19,12 @@ class CorpusStats(NamedTuple):
     annotators: list[str] = []  # noqa: RUF012
 
 
-def table_stats(documents: pa.Table) -> CorpusStats:
+def labelled(documents: pa.Table, kind: str) -> pa.Table:
+    return documents.filter(documents[label_column(kind)].is_valid())
+
+
+def table_stats(documents: pa.Table, kind: str) -> CorpusStats:
+    documents = labelled(documents, kind)
     layers = [name for name in LAYERS if not documents[name].null_count]
     schemes, pairs, annotators = (
         documents[name].drop_null().unique().to_pylist()

@@ -30,10 +30,8 @@ class Targets(NamedTuple):
     def of(cls, lists: pa.Array) -> "Targets":
         """From a column of `features.gold.LABELS`. An unlabelled example weighs nothing."""
         labels, count, lengths = lists.flatten(), len(lists), lengths_of(lists)
-        owners, weight = (
-            owners_of(offsets_of(lengths)),
-            np.array(labels.field("weight").fill_null(1)),
-        )
+        owners = owners_of(offsets_of(lengths))
+        weight = np.array(labels.field("weight").fill_null(1))
         if not np.all(np.isfinite(weight) & (weight >= 0)):
             raise SparkfcmError("a relation's weight is negative or not a number")
         weights = ((lengths == 0) & booleans(lists.is_valid())).astype(np.float32)

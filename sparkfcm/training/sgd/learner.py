@@ -86,9 +86,7 @@ class Learner:
         recipe, collective = self._recipe, self._collective
         random = np.random.default_rng([recipe.seed, epoch, collective.rank])
         masks = self._masks(random, recipe.vector_dropout)
-        noise = Noise(
-            int(random.integers(2**62)), float(recipe.dropout), float(recipe.type_dropout), masks
-        )
+        noise = Noise(int(random.integers(2**62)), recipe.dropout, recipe.type_dropout, masks)
         sizes, loss = collective.allgather(np.array([len(examples)])), np.zeros(1)
         rounds = min(max(2 * collective.size, MIN_ROUNDS), MAX_ROUNDS) * (2 if epoch == 1 else 1)
         rounds = max(rounds, math.ceil(sizes.max() / MAX_STEPS_PER_ROUND))
@@ -109,13 +107,8 @@ class Learner:
         embeddings = step.embeddings._replace(changes=weights.tuning.values)
         scores = aligned_zeros(len(examples), step.scores.shape[1])
         quiet = Noise(0, 0.0, 0.0, self._masks(np.random.default_rng(0), 0.0))
-        score_examples(
-            step._replace(weights=weights, embeddings=embeddings),
-            self._shard,
-            examples,
-            quiet,
-            scores,
-        )
+        averaged = step._replace(weights=weights, embeddings=embeddings)
+        score_examples(averaged, self._shard, examples, quiet, scores)
         return scores
 
     def state(self) -> dict[str, np.ndarray]:
@@ -142,9 +135,8 @@ def _initial_weights(
     def table(rows: int, width: int, accumulators: int, rate: float) -> WeightTable:
         squares = table_zeros(rows, accumulators)
         squares += 1
-        return WeightTable(
-            table_zeros(rows, width), squares, np.zeros(rows, np.uint8), rate, float(recipe.l2)
-        )
+        touched = np.zeros(rows, np.uint8)
+        return WeightTable(table_zeros(rows, width), squares, touched, rate, recipe.l2)
 
     sparse = any(template.emits == SPARSE for template in recipe.templates)
     features = (len(vocabulary.feature_keys) + 1) * sparse
@@ -170,7 +162,7 @@ def _ties(strength: float, classes: Classes, vocabulary: Vocabulary) -> Ties:
         np.append(np.int32(0), look_up(build_index(keys), mirror_images(keys))) * (strength > 0)
         for keys in (vocabulary.feature_keys, vocabulary.slot_keys)
     )
-    return Ties(float(strength), classes.opposites(), features, slots)
+    return Ties(strength, classes.opposites(), features, slots)
 
 
 @kernel

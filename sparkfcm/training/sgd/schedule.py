@@ -110,14 +110,9 @@ class Schedule:
     def _refit_epoch(self, learner: Learner) -> None:
         progress, started = self.progress, time.perf_counter()
         progress.refit_epoch += 1
-        loss = _finite(learner.run_epoch(progress.refit_epoch, np.arange(len(self._shard.weights))))
-        self._finish(
-            learner,
-            started,
-            epoch=progress.refit_epoch,
-            loss=loss,
-            refit_epochs=progress.best_epoch,
-        )
+        epoch, everything = progress.refit_epoch, np.arange(len(self._shard.weights))
+        loss = _finite(learner.run_epoch(epoch, everything))
+        self._finish(learner, started, epoch=epoch, loss=loss, refit_epochs=progress.best_epoch)
 
     def _finish(self, learner: Learner, started: float, **report: Any) -> None:
         if self._collective.rank != 0:
@@ -139,10 +134,8 @@ class Schedule:
         shard, dev, gather = self._shard, self._split.dev, self._collective.allgather
         counts = shard.target_offsets[dev + 1] - shard.target_offsets[dev]
         targets = ranges(shard.target_offsets[dev], counts)
-        classes, shares = (
-            gather(shard.target_classes[targets]),
-            gather(shard.target_shares[targets]),
-        )
+        classes = gather(shard.target_classes[targets])
+        shares = gather(shard.target_shares[targets])
         if not np.any(classes > NOTHING):
             raise SparkfcmError(
                 "the dev data has no example of a label that the training data has, so it cannot "

@@ -8,9 +8,9 @@ from pyspark.sql import functions as F
 
 from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.training.distributed.collective import Rank
+from sparkfcm.training.distributed.collective import Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
-from sparkfcm.training.local import Onlooker, corpus_stats
+from sparkfcm.training.examples.stats import table_stats
 
 ROWS = toy_documents(120)
 
@@ -18,20 +18,20 @@ ROWS = toy_documents(120)
 def test_two_ranks_in_separate_processes_end_with_identical_weights(spark, tmp_path):
     """Twice: with the documents shared out, and with one rank that has none."""
     tasks = [
-        tiny_request(tmp_path, kind, epochs=1, fine_tune=True).plan(corpus_stats(table(ROWS), kind))
+        tiny_request(tmp_path, kind, epochs=1, fine_tune=True).plan(table_stats(table(ROWS), kind))
         for kind in ("relations", "entities")
     ]
 
-    def work(batches, collective, supervisor, scratch):
+    def work(batches, worker):
         batches = list(batches)
         marks = [os.getpid(), sum(map(len, batches))]
         for task in tasks:
-            for own in (batches, batches * collective.rank):
-                (folder := scratch / str(len(marks))).mkdir()
-                arrays = task.run(own, Rank(collective, Onlooker(), folder)).arrays
+            for own in (batches, batches * worker.collective.rank):
+                (folder := worker.scratch / str(len(marks))).mkdir()
+                arrays = task.run(own, Rank(worker.collective, Supervisor(), folder)).arrays
                 content = b"".join(array.tobytes() for array in arrays.values())
                 marks.append(int.from_bytes(hashlib.sha256(content).digest()[:7]))
-        return {"marks": collective.allgather(np.array([marks]))}
+        return {"marks": worker.collective.allgather(np.array([marks]))}
 
     shards = spark.createDataFrame(table(ROWS)).withColumn(DEV, F.lit(False))
     result = run_ranks(shards.repartition(2, "doc_id"), work, workers=2, on_progress=dict)

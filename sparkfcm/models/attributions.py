@@ -23,7 +23,7 @@ class Wanted(NamedTuple):
     shares: np.ndarray  # (size,)
 
 
-def word_shares(
+def word_attributions(
     scored: Scored, chosen: np.ndarray, labels: np.ndarray, origins: np.ndarray, size: int
 ) -> np.ndarray:
     """Split the chosen candidates' margins for some labels among their words.
@@ -36,15 +36,15 @@ def word_shares(
     wanted.labels[chosen], wanted.origins[chosen] = labels, origins
     terms, matrices = scored.feature_weights, scored.weights.matrices
     for known in scored.features:
-        _share_features(known, terms.table, scored.margins, terms.factors, wanted)
+        _attribute_features(known, terms.table, scored.margins, terms.factors, wanted)
     weights = aligned_zeros(1, matrices.shape[2])
     for column, projections in scored.words:
-        _share_bags(column.tokens, projections, matrices, scored.embeddings, weights, wanted)
+        _attribute_bags(column.tokens, projections, matrices, scored.embeddings, weights, wanted)
     return wanted.shares
 
 
 @kernel
-def _share_features(
+def _attribute_features(
     known: KnownFeatures,
     table: np.ndarray,
     sums: np.ndarray,
@@ -64,7 +64,7 @@ def _share_features(
 
 
 @kernel
-def _share_bags(
+def _attribute_bags(
     tokens: np.ndarray,
     projections: Projections,
     matrices: np.ndarray,
