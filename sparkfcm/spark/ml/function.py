@@ -45,7 +45,6 @@ def register_function(
     # The last field of a packed argument. Its name tells ours from one packed for other models.
     marker = f"packed_{zlib.crc32(' '.join(extraction.columns).encode()):x}"
 
-    @flags_as_keywords()
     def extract(documents: pd.DataFrame) -> pd.Series:
         if not isinstance(documents, pd.DataFrame):
             raise UsageError("the function takes a whole document, as in struct(*)")
@@ -54,7 +53,8 @@ def register_function(
         else:
             batches = iter([_as_arrow(documents, extraction.columns)])
         tally = Tally()
-        found = [rows for batch in batches for rows in _rows_by_document(extraction, batch, tally)]
+        with flags_as_keywords():
+            found = [rows for b in batches for rows in _rows_by_document(extraction, b, tally)]
         return pd.Series(found, dtype=object)
 
     rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))

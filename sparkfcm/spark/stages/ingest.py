@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 
 from sparkfcm.documents.alignment import check_alignment
 from sparkfcm.documents.schema import DOCUMENTS
-from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.errors import DocumentError, SparkfcmError, UsageError
 from sparkfcm.extraction.rows import REJECTED
 from sparkfcm.features.gold import count_across_sentences
 from sparkfcm.formats.conversion import convert, describe_skipped
@@ -198,7 +198,7 @@ def _produce(
         meter.advance(sum(sizes))
         sizes.clear()
         yield Rows("documents", batch, documents)
-        yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
+        yield _rejected(batch, errors)
         counts = _count_documents(documents)
         counts.update(alignment)
         if lost := sum(error.size for error in errors if isinstance(error, LostFile)):
@@ -249,9 +249,14 @@ def _produce_unique(
             duplicate_id(r["doc_id"], r["first"], r["source"]) for r in later if not r["same"]
         ]
         yield Rows("documents", batch, kept)
-        yield Rows("rejected", batch, pa.Table.from_pylist(list(map(vars, errors)), REJECTED))
+        yield _rejected(batch, errors)
         skipped = Counter({rule.counted_as: len(later) - len(errors)})
         yield BatchTally(batch, Tally(_count_documents(kept), skipped))
+
+
+def _rejected(batch: str, errors: list[DocumentError]) -> Rows:
+    rows = [{name: getattr(error, name) for name in REJECTED.names} for error in errors]
+    return Rows("rejected", batch, pa.Table.from_pylist(rows, REJECTED))
 
 
 def _count_documents(documents: pa.RecordBatch) -> Counter[str]:
