@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from hypothesis import strategies as st
 
-from sparkfcm.documents.corpus import LAYERS, SPELLING
-from sparkfcm.documents.draft import UNKNOWN_SCHEME, Draft, Mention, Relation
+from sparkfcm.documents.batch import LAYERS, SPELLING
+from sparkfcm.documents.raw_document import UNKNOWN_SCHEME, Mention, RawDocument, Relation
 from sparkfcm.documents.rows import to_row
 from sparkfcm.documents.schema import DOCUMENTS, ROOT
 from sparkfcm.documents.validation import accept
@@ -49,10 +49,10 @@ def document(text, mentions=None, relations=None, **fields):
 
     A mention is (first token, end token, type) and gets the id "m0", "m1"... A relation is
     (subject's number, label, object's number), then perhaps a weight. `fields` are those of a
-    `Draft`. By default each sentence's second token is its root and heads all the others.
+    `RawDocument`. By default each sentence's second token is its root and heads all the others.
     """
     sentences = [line.split(" ") for line in text.split("\n") if line]
-    draft = Draft.from_words(text, sentences)
+    draft = RawDocument.from_words(text, sentences)
     draft.words = [word for sentence in sentences for word in sentence]
     draft.heads = []
     for sentence in sentences:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from sparkfcm.documents.alignment import check_alignment
-from sparkfcm.documents.checks import check_draft
+from sparkfcm.documents.checks import check_document
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.files import Content, cut_records
 from sparkfcm.formats.options import CSV, JSON_LINES, IngestOptions
@@ -47,7 +47,7 @@ def read_drafts(content, format, **settings):
             raise item
         if isinstance(item, Record):
             drafts.append(reader.parse(item))
-            check_draft(drafts[-1])
+            check_document(drafts[-1])
     check_alignment(sum((draft.alignment for draft in drafts), Counter()))
     return drafts
 

@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
+from sparkfcm.commands.console.numbers import ranged
+
 from benchmarks.accuracy import fcm_paper, floors, fm_paper, mentions, workers
 from benchmarks.accuracy.bench import Bench
 from benchmarks.corpora import Corpora
-from sparkfcm.commands.console.numbers import ranged
 from sparkfcm.features.mention_types import BROWN, WORDNET
 
 TABLES = {

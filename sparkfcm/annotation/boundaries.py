@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparkfcm.documents.arcs import arc_ranges
-from sparkfcm.documents.draft import Draft, Span, span_array, token_ranges
+from sparkfcm.documents.raw_document import RawDocument, Span, span_array, token_ranges
 
 # The values of spaCy's SENT_START attribute.
 MUST_START, MAY_START, NO_START = 1, 0, -1
@@ -30,18 +30,18 @@ def cut_at_edges(tokens: NDArray[np.int64], spans: Sequence[Span]) -> NDArray[np
     return np.sort(np.concatenate([tokens, np.column_stack([cuts, cuts])]), axis=0)
 
 
-def sentence_starts(draft: Draft, tokens: NDArray[np.int64]) -> NDArray[np.int64]:
+def sentence_starts(raw: RawDocument, tokens: NDArray[np.int64]) -> NDArray[np.int64]:
     """For each token, whether a sentence must, may or must not start there."""
     count = len(tokens)
     starts = np.full(count + 1, MAY_START)
-    if draft.heads is not None:
+    if raw.heads is not None:
         starts[:] = MUST_START
-        starts[inside(arc_ranges(np.array(draft.heads, dtype=np.int64)), count)] = NO_START
+        starts[inside(arc_ranges(np.array(raw.heads, dtype=np.int64)), count)] = NO_START
     else:
-        breaks = [match.start() for match in _BLANK_LINE.finditer(draft.text)]
+        breaks = [match.start() for match in _BLANK_LINE.finditer(raw.text)]
         starts[tokens[:, 0].searchsorted(breaks)] = MUST_START
-    if draft.sentences is not None:
-        given = token_ranges(tokens, draft.sentences)
+    if raw.sentences is not None:
+        given = token_ranges(tokens, raw.sentences)
         starts[inside(given, count)] = NO_START
         starts[given.ravel()] = MUST_START
     starts[0] = MUST_START

@@ -17,7 +17,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparkfcm.annotation import boundaries
-from sparkfcm.documents.draft import UNKNOWN_SCHEME, Draft, Span, span_array, token_ranges
+from sparkfcm.documents.raw_document import (
+    UNKNOWN_SCHEME,
+    RawDocument,
+    Span,
+    span_array,
+    token_ranges,
+)
 from sparkfcm.documents.rows import from_row, to_row
 from sparkfcm.documents.schema import DOCUMENTS, ROOT
 from sparkfcm.errors import SparkfcmError
@@ -47,18 +53,18 @@ def upgrade(batch: pa.RecordBatch) -> pa.RecordBatch:
     if not suspects.any():
         return batch
     rows = batch.filter(suspects).to_pylist()
-    drafts = [from_row(row) for row in rows]
-    redone = dict(_redone(drafts))
+    raw_documents = [from_row(row) for row in rows]
+    redone = dict(_redone(raw_documents))
     for number, row in enumerate(rows):
-        new = to_row(redone.get(number, drafts[number]))
+        new = to_row(redone.get(number, raw_documents[number]))
         row |= {name: value for name, value in new.items() if name in COLUMNS}
     both = pa.concat_batches([batch, pa.RecordBatch.from_pylist(rows, batch.schema)])
     return both.take(np.where(suspects, len(batch) + suspects.cumsum() - 1, np.arange(len(batch))))
 
 
-def _redone(documents: list[Draft]) -> Iterator[tuple[int, Draft]]:
+def _redone(documents: list[RawDocument]) -> Iterator[tuple[int, RawDocument]]:
     """Yield the documents that may change, each with its number."""
-    by_annotator: dict[str, dict[int, Draft]] = defaultdict(dict)
+    by_annotator: dict[str, dict[int, RawDocument]] = defaultdict(dict)
     for number, stored in enumerate(documents):
         # The annotator leaves one root in a sentence, so this parse was given.
         if (stored.heads or []).count(ROOT) > len(stored.sentences or ()):
@@ -71,7 +77,7 @@ def _redone(documents: list[Draft]) -> Iterator[tuple[int, Draft]]:
         yield from zip(group, _annotate_blind(list(group.values()), pipeline), strict=True)
 
 
-def _split_between_trees(stored: Draft) -> Draft:
+def _split_between_trees(stored: RawDocument) -> RawDocument:
     """With a given parse, each tree was a sentence unless the labels joined it to the next."""
     tokens = span_array(stored.tokens or [])
     starts = boundaries.sentence_starts(replace(stored, sentences=None), tokens)
@@ -81,7 +87,7 @@ def _split_between_trees(stored: Draft) -> Draft:
     return replace(stored, sentences=boundaries.sentence_spans(tokens, starts))
 
 
-def _annotate_blind(documents: list[Draft], pipeline: "Pipeline") -> list[Draft]:
+def _annotate_blind(documents: list[RawDocument], pipeline: "Pipeline") -> list[RawDocument]:
     bare = [_as_given(stored, pipeline) for stored in documents]
     results = _annotated(bare, pipeline)
     changed = [n for n, blind in enumerate(results) if _parse(blind) != _parse(documents[n])]
@@ -100,36 +106,38 @@ def _annotate_blind(documents: list[Draft], pipeline: "Pipeline") -> list[Draft]
     return redone
 
 
-def _as_given(stored: Draft, pipeline: "Pipeline") -> Draft:
+def _as_given(stored: RawDocument, pipeline: "Pipeline") -> RawDocument:
     """The text and labels, with the tokens and sentences that cannot have been the annotator's."""
-    draft = Draft(stored.doc_id, stored.text, mentions=stored.mentions, relations=stored.relations)
-    draft.labelled_pairs = stored.labelled_pairs
+    raw = RawDocument(
+        stored.doc_id, stored.text, mentions=stored.mentions, relations=stored.relations
+    )
+    raw.labelled_pairs = stored.labelled_pairs
     whole, _ = pipeline.tokenize(stored.text)
     own = boundaries.cut_at_edges(whole, _mention_spans(stored) + (stored.sentences or []))
     if not np.array_equal(own, span_array(stored.tokens or [])) or set(stored.tags) - {"xpos"}:
-        draft.tokens, draft.words = stored.tokens, stored.words
+        raw.tokens, raw.words = stored.tokens, stored.words
     ids = {mention.id for mention in stored.mentions or ()}
     if stored.labelled_pairs == "listed" and ids == {"e1", "e2"}:  # SemEval gives its sentences
-        draft.sentences = stored.sentences
-    return draft
+        raw.sentences = stored.sentences
+    return raw
 
 
 def _annotated(
-    bare: list[Draft], pipeline: "Pipeline", *, as_format_1: bool = False
-) -> list[Draft]:
+    bare: list[RawDocument], pipeline: "Pipeline", *, as_format_1: bool = False
+) -> list[RawDocument]:
     from sparkfcm.annotation.parsing import complete, prepare  # importing spaCy takes seconds
 
-    drafts, analyses = [replace(draft, tags={}) for draft in bare], []
-    for draft in drafts:
-        cuts = _mention_spans(draft) if as_format_1 else []
-        analyses.append(prepare(draft, pipeline, cuts + (draft.sentences or [])))
+    raw_documents, analyses = [replace(raw, tags={}) for raw in bare], []
+    for raw in raw_documents:
+        cuts = _mention_spans(raw) if as_format_1 else []
+        analyses.append(prepare(raw, pipeline, cuts + (raw.sentences or [])))
         if as_format_1:
-            analyses[-1].starts[_held_together(draft)] = boundaries.NO_START
-    complete(drafts, analyses, pipeline, ner=True)
-    return drafts
+            analyses[-1].starts[_held_together(raw)] = boundaries.NO_START
+    complete(raw_documents, analyses, pipeline, ner=True)
+    return raw_documents
 
 
-def _with_given_layers(blind: Draft, stored: Draft, replay: Draft) -> Draft:
+def _with_given_layers(blind: RawDocument, stored: RawDocument, replay: RawDocument) -> RawDocument:
     """Keep each layer that the annotator did not make, and leave out those that were left out."""
     same_tokens = blind.tokens == stored.tokens
     for name in _TOKEN_LAYERS:
@@ -141,30 +149,30 @@ def _with_given_layers(blind: Draft, stored: Draft, replay: Draft) -> Draft:
     return blind
 
 
-def _parse(draft: Draft) -> tuple[Any, ...]:
-    return draft.tokens, draft.sentences, draft.heads, draft.deps
+def _parse(raw: RawDocument) -> tuple[Any, ...]:
+    return raw.tokens, raw.sentences, raw.heads, raw.deps
 
 
-def _mention_spans(draft: Draft) -> list[Span]:
-    return [(mention.start, mention.end) for mention in draft.mentions or ()]
+def _mention_spans(raw: RawDocument) -> list[Span]:
+    return [(mention.start, mention.end) for mention in raw.mentions or ()]
 
 
-def _held_together(draft: Draft) -> NDArray[np.bool_]:
+def _held_together(raw: RawDocument) -> NDArray[np.bool_]:
     """For each token, whether the labels kept format 1 from starting a sentence there."""
-    spans = {mention.id: (mention.start, mention.end) for mention in draft.mentions or ()}
-    pairs = [spans[relation.subject] + spans[relation.object] for relation in draft.relations or ()]
+    spans = {mention.id: (mention.start, mention.end) for mention in raw.mentions or ()}
+    pairs = [spans[relation.subject] + spans[relation.object] for relation in raw.relations or ()]
     held = [*spans.values(), *((min(edges), max(edges)) for edges in pairs)]
-    tokens = span_array(draft.tokens or [])
+    tokens = span_array(raw.tokens or [])
     return boundaries.inside(token_ranges(tokens, held), len(tokens))[:-1]
 
 
-def _laid_out(stored: Draft) -> bool:
-    """Whether a reader made the text from given sentences of words, with `Draft.from_words`."""
+def _laid_out(stored: RawDocument) -> bool:
+    """Whether a reader made the text from sentences of words, with `RawDocument.from_words`."""
     tokens = stored.tokens or []
     words = [stored.text[start:end] for start, end in tokens]
     firsts = token_ranges(span_array(tokens), stored.sentences or [])[:, 0].tolist()
     sentences = [words[first:last] for first, last in pairwise([*firsts, len(words)])]
-    return Draft.from_words("", sentences).text == stored.text
+    return RawDocument.from_words("", sentences).text == stored.text
 
 
 def _load(annotator: str) -> "Pipeline":

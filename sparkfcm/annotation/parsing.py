@@ -1,4 +1,4 @@
-"""Runs drafts through the pipeline, within the tokens and sentences that they came with."""
+"""Runs documents through the pipeline, within the tokens and sentences that they came with."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,46 +9,50 @@ from sparkfcm.annotation import boundaries
 from sparkfcm.annotation.boundaries import MAY_START, MUST_START
 from sparkfcm.annotation.pipeline import Analysis, Pipeline, load_pipeline
 from sparkfcm.documents.arcs import arc_ranges
-from sparkfcm.documents.draft import Draft, Span, span_array
+from sparkfcm.documents.raw_document import RawDocument, Span, span_array
 from sparkfcm.documents.schema import ROOT
 
 
-def annotate(drafts: Sequence[Draft], annotator: str, *, ner: bool) -> None:
+def annotate(raw_documents: Sequence[RawDocument], annotator: str, *, ner: bool) -> None:
     pipeline = load_pipeline(annotator)
-    analyses = [prepare(draft, pipeline, draft.sentences or []) for draft in drafts]
-    complete(drafts, analyses, pipeline, ner=ner)
+    analyses = [prepare(raw, pipeline, raw.sentences or []) for raw in raw_documents]
+    complete(raw_documents, analyses, pipeline, ner=ner)
 
 
 def complete(
-    drafts: Sequence[Draft], analyses: Sequence[Analysis], pipeline: Pipeline, *, ner: bool
+    raw_documents: Sequence[RawDocument],
+    analyses: Sequence[Analysis],
+    pipeline: Pipeline,
+    *,
+    ner: bool,
 ) -> None:
-    """Run the pipeline, and give each draft the layers that it lacks."""
+    """Run the pipeline, and give each document the layers that it lacks."""
     pipeline.analyse(analyses, ner=ner)
-    for draft, analysis in zip(drafts, analyses, strict=True):
-        _fill(draft, analysis, pipeline, ner=ner)
+    for raw, analysis in zip(raw_documents, analyses, strict=True):
+        _fill(raw, analysis, pipeline, ner=ner)
 
 
-def prepare(draft: Draft, pipeline: Pipeline, cuts: Sequence[Span]) -> Analysis:
-    """Tokenize a draft that has no tokens, with a token's edge at each edge of `cuts`."""
-    if draft.tokens is not None and pipeline.tokenizes_by_rules:
-        tokens = span_array(draft.tokens)
+def prepare(raw: RawDocument, pipeline: Pipeline, cuts: Sequence[Span]) -> Analysis:
+    """Tokenize a document that has no tokens, with a token's edge at each edge of `cuts`."""
+    if raw.tokens is not None and pipeline.tokenizes_by_rules:
+        tokens = span_array(raw.tokens)
         attributes = np.zeros((len(tokens), len(pipeline.token_attributes)), np.uint64)
     else:
-        whole, of_whole = pipeline.tokenize(draft.text)
-        if draft.tokens is None:
+        whole, of_whole = pipeline.tokenize(raw.text)
+        if raw.tokens is None:
             tokens = boundaries.cut_at_edges(whole, cuts)
-            draft.tokens = list(zip(*tokens.T.tolist(), strict=True))
+            raw.tokens = list(zip(*tokens.T.tolist(), strict=True))
         else:
-            tokens = span_array(draft.tokens)
+            tokens = span_array(raw.tokens)
         # Only a token that the tokenizer made has its attributes.
         origin = whole[:-1, 1].searchsorted(tokens[:, 1])
         attributes = of_whole[origin] * (whole[origin] == tokens).all(axis=1, keepdims=True)
     spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)
-    starts = boundaries.sentence_starts(draft, tokens)
-    return Analysis(draft.spell_words(), spaces, attributes, starts)
+    starts = boundaries.sentence_starts(raw, tokens)
+    return Analysis(raw.spell_words(), spaces, attributes, starts)
 
 
-def _fill(draft: Draft, analysis: Analysis, pipeline: Pipeline, *, ner: bool) -> None:
+def _fill(raw: RawDocument, analysis: Analysis, pipeline: Pipeline, *, ner: bool) -> None:
     layers = analysis.layers
     if not analysis.words:
         layers = {name: [] for name in ("lemmas", "pos", "deps", *(["ner"] if ner else []))}
@@ -56,17 +60,17 @@ def _fill(draft: Draft, analysis: Analysis, pipeline: Pipeline, *, ner: bool) ->
         layers["lemmas"] = [
             lemma or word for lemma, word in zip(lemmas, analysis.words, strict=True)
         ]
-    if draft.heads is None:
+    if raw.heads is None:
         _settle_sentences(analysis)
-        draft.heads, draft.deps = analysis.heads, layers.get("deps")
-        draft.parse_scheme = pipeline.parse_scheme
+        raw.heads, raw.deps = analysis.heads, layers.get("deps")
+        raw.parse_scheme = pipeline.parse_scheme
     for name in ("lemmas", "pos", "ner"):
-        if getattr(draft, name) is None:
-            setattr(draft, name, layers.get(name))
+        if getattr(raw, name) is None:
+            setattr(raw, name, layers.get(name))
     if "xpos" in layers:
-        draft.tags.setdefault("xpos", layers["xpos"])
-    draft.sentences = boundaries.sentence_spans(span_array(draft.tokens or []), analysis.starts)
-    draft.annotator = pipeline.name
+        raw.tags.setdefault("xpos", layers["xpos"])
+    raw.sentences = boundaries.sentence_spans(span_array(raw.tokens or []), analysis.starts)
+    raw.annotator = pipeline.name
 
 
 def _settle_sentences(analysis: Analysis) -> None:

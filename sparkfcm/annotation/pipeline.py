@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 
 from sparkfcm.annotation.boundaries import MUST_START, pieces
 from sparkfcm.annotation.components import multiply_with_numpy, run_components
-from sparkfcm.documents.draft import SPACY_ENGLISH, UNIVERSAL
+from sparkfcm.documents.raw_document import SPACY_ENGLISH, UNIVERSAL
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.vectors.spacy_pipelines import load_spacy

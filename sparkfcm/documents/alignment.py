@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from sparkfcm.documents.draft import Draft, Span
+from sparkfcm.documents.raw_document import RawDocument, Span
 from sparkfcm.errors import DocumentError, SparkfcmError
 
 OFFSET_RULE = "offsets count characters from 0, and the end is exclusive"
@@ -24,30 +24,30 @@ _TOKEN = re.compile(r"\w+|\S")
 _CHECKED, _CUT, _MENDED = "offsets checked", "offsets that cut", "offsets that fit if "
 
 
-def count_alignment(draft: Draft) -> None:
-    """Fill in `draft.alignment`, from the mentions that have nothing but offsets to place them."""
-    text = draft.text
-    spans = [(m.start, m.end) for m in draft.mentions or () if m.unquoted]
+def count_alignment(raw: RawDocument) -> None:
+    """Fill in `raw.alignment`, from the mentions that have nothing but offsets to place them."""
+    text = raw.text
+    spans = [(m.start, m.end) for m in raw.mentions or () if m.unquoted]
     if not spans:
         return
-    draft.alignment[_CHECKED] = len(spans)
+    raw.alignment[_CHECKED] = len(spans)
     cut = [span for span in spans if _cuts(text, span)]
-    if cut and draft.tokens:  # given tokens may divide a word
-        seams = {start for start, _ in draft.tokens} & {end for _, end in draft.tokens}
+    if cut and raw.tokens:  # given tokens may divide a word
+        seams = {start for start, _ in raw.tokens} & {end for _, end in raw.tokens}
         cut = [span for span in cut if any(_in_word(text, at) for at in set(span) - seams)]
     if not cut:
         return
-    draft.alignment[_CUT] = len(cut) + sum(not text[start:end].strip() for start, end in spans)
-    if cause := _likely_cause(draft, spans):
-        draft.alignment[_MENDED + cause] = draft.alignment[_CUT]
+    raw.alignment[_CUT] = len(cut) + sum(not text[start:end].strip() for start, end in spans)
+    if cause := _likely_cause(raw, spans):
+        raw.alignment[_MENDED + cause] = raw.alignment[_CUT]
     pieces = dict.fromkeys(text[start:end] for start, end in cut)
     if len(pieces) >= _AMPLE and len(cut) > _MOST_IN_DOCUMENT * len(spans):
         examples = ", ".join(f"{piece!r:.30}" for piece in list(pieces)[:3])
-        raise DocumentError(_explained(draft.alignment, f", such as {examples}"))
+        raise DocumentError(_explained(raw.alignment, f", such as {examples}"))
 
 
 def check_alignment(counts: Mapping[str, int]) -> None:
-    """Refuse a batch by the sum of its drafts' `alignment`. Other keys are ignored."""
+    """Refuse a batch by the sum of its documents' `alignment`. Other keys are ignored."""
     if counts.get(_CUT, 0) > 1 + _MOST_IN_BATCH * counts.get(_CHECKED, 0):
         raise SparkfcmError(f"The offsets are wrong: {_explained(counts)}.")
 
@@ -91,11 +91,11 @@ def _is_whole(text: str, span: Span) -> bool:
     return not _cuts(text, span)
 
 
-def _likely_cause(draft: Draft, spans: list[Span]) -> str | None:
-    for cause, meant in _other_readings(draft.text, spans):
-        if all(_is_whole(draft.text, span) for span in meant):
+def _likely_cause(raw: RawDocument, spans: list[Span]) -> str | None:
+    for cause, meant in _other_readings(raw.text, spans):
+        if all(_is_whole(raw.text, span) for span in meant):
             return cause
-    tokens = draft.tokens or _TOKEN.findall(draft.text)
+    tokens = raw.tokens or _TOKEN.findall(raw.text)
     return "they count tokens" if max(end for _, end in spans) <= len(tokens) else None
 
 

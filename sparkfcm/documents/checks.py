@@ -1,4 +1,4 @@
-"""Brings a reader's draft into the schema's conventions, or says why it cannot be."""
+"""Brings a reader's document into the schema's conventions, or says why it cannot be."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from sparkfcm.documents.alignment import OFFSET_RULE, count_alignment
-from sparkfcm.documents.draft import Draft, Relation, Span
+from sparkfcm.documents.raw_document import RawDocument, Relation, Span
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.documents.token_checks import check_token_layers
 from sparkfcm.errors import DocumentError
@@ -15,25 +15,25 @@ from sparkfcm.errors import DocumentError
 _LARGEST_WEIGHT = float(np.finfo(np.float32).max)
 
 
-def check_draft(draft: Draft) -> None:
-    """Check a draft in place, trimming whitespace from the edges of its spans and labels."""
-    if not draft.doc_id.strip():
+def check_document(raw: RawDocument) -> None:
+    """Check a document in place, trimming whitespace from the edges of its spans and labels."""
+    if not raw.doc_id.strip():
         raise DocumentError("doc_id is empty")
-    if len(draft.text) > MAX_CHARACTERS:
+    if len(raw.text) > MAX_CHARACTERS:
         raise DocumentError(
-            f"the text has {len(draft.text):,} characters and the limit is {MAX_CHARACTERS:,}; "
+            f"the text has {len(raw.text):,} characters and the limit is {MAX_CHARACTERS:,}; "
             "split it into several documents"
         )
-    if draft.tokens is not None:
-        draft.tokens = _ordered_spans(draft.text, draft.tokens, "token")
-    if draft.sentences is not None:
-        sentences = _ordered_spans(draft.text, draft.sentences, "sentence")
-        draft.sentences = [(start, end) for start, end in sentences if start < end]
-    check_token_layers(draft)
-    _check_mentions(draft)
-    _check_relations(draft)
-    _drop_blank_mentions(draft)
-    _drop_self_relations(draft)
+    if raw.tokens is not None:
+        raw.tokens = _ordered_spans(raw.text, raw.tokens, "token")
+    if raw.sentences is not None:
+        sentences = _ordered_spans(raw.text, raw.sentences, "sentence")
+        raw.sentences = [(start, end) for start, end in sentences if start < end]
+    check_token_layers(raw)
+    _check_mentions(raw)
+    _check_relations(raw)
+    _drop_blank_mentions(raw)
+    _drop_self_relations(raw)
 
 
 def _trimmed(text: str, start: int, end: int, what: str) -> Span:
@@ -62,26 +62,26 @@ def _ordered_spans(text: str, spans: list[Span], what: str) -> list[Span]:
     return trimmed
 
 
-def _check_mentions(draft: Draft) -> None:
-    if not draft.mentions:
+def _check_mentions(raw: RawDocument) -> None:
+    if not raw.mentions:
         return
-    spans = [_trimmed(draft.text, m.start, m.end, f"mention {m.id!r}") for m in draft.mentions]
-    count_alignment(draft)  # before trimming, which hides how far a span has moved
-    for mention, span in zip(draft.mentions, spans, strict=True):
+    spans = [_trimmed(raw.text, m.start, m.end, f"mention {m.id!r}") for m in raw.mentions]
+    count_alignment(raw)  # before trimming, which hides how far a span has moved
+    for mention, span in zip(raw.mentions, spans, strict=True):
         mention.start, mention.end = span
         mention.type = normalize("NFC", mention.type or "").strip() or None
-    [(commonest, count)] = Counter(mention.id for mention in draft.mentions).most_common(1)
+    [(commonest, count)] = Counter(mention.id for mention in raw.mentions).most_common(1)
     if count > 1:
         raise DocumentError(f"{count} mentions have the id {commonest!r}; give each its own")
-    draft.mentions.sort(key=lambda mention: (mention.start, mention.end))
+    raw.mentions.sort(key=lambda mention: (mention.start, mention.end))
 
 
-def _check_relations(draft: Draft) -> None:
-    if not draft.relations:
+def _check_relations(raw: RawDocument) -> None:
+    if not raw.relations:
         return
-    ids = {mention.id for mention in draft.mentions or ()}
+    ids = {mention.id for mention in raw.mentions or ()}
     distinct = {}
-    for relation in draft.relations:
+    for relation in raw.relations:
         what = f"the relation from {relation.subject!r} to {relation.object!r}"
         for end in (relation.subject, relation.object):
             if end not in ids:
@@ -92,33 +92,33 @@ def _check_relations(draft: Draft) -> None:
         if not 0 <= relation.weight <= _LARGEST_WEIGHT:
             raise DocumentError(f"{what} has weight {relation.weight}; use a finite one, 0 or more")
         distinct[relation.subject, relation.object, relation.label, relation.weight] = relation
-    draft.skipped["repeated relations"] += len(draft.relations) - len(distinct)
-    draft.relations = list(distinct.values())
+    raw.skipped["repeated relations"] += len(raw.relations) - len(distinct)
+    raw.relations = list(distinct.values())
 
 
-def _drop_blank_mentions(draft: Draft) -> None:
+def _drop_blank_mentions(raw: RawDocument) -> None:
     """A slip of the mouse leaves a span that holds only whitespace, or nothing."""
-    blank = {mention.id for mention in draft.mentions or () if mention.start == mention.end}
+    blank = {mention.id for mention in raw.mentions or () if mention.start == mention.end}
     if not blank:
         return
-    draft.skipped["blank spans"] += len(blank)
-    draft.mentions = [mention for mention in draft.mentions or () if mention.id not in blank]
+    raw.skipped["blank spans"] += len(blank)
+    raw.mentions = [mention for mention in raw.mentions or () if mention.id not in blank]
     what = "relations of blank spans"
-    _drop_relations(draft, what, lambda r: r.subject in blank or r.object in blank)
-    if not draft.mentions:
-        draft.unlabel_if_empty()
+    _drop_relations(raw, what, lambda r: r.subject in blank or r.object in blank)
+    if not raw.mentions:
+        raw.unlabel_if_empty()
 
 
-def _drop_self_relations(draft: Draft) -> None:
-    spans = {mention.id: (mention.start, mention.end) for mention in draft.mentions or ()}
+def _drop_self_relations(raw: RawDocument) -> None:
+    spans = {mention.id: (mention.start, mention.end) for mention in raw.mentions or ()}
     what = "relations of a mention to itself"
-    _drop_relations(draft, what, lambda r: spans[r.subject] == spans[r.object])
+    _drop_relations(raw, what, lambda r: spans[r.subject] == spans[r.object])
 
 
-def _drop_relations(draft: Draft, what: str, unusable: Callable[[Relation], bool]) -> None:
-    given = draft.relations or []
+def _drop_relations(raw: RawDocument, what: str, unusable: Callable[[Relation], bool]) -> None:
+    given = raw.relations or []
     kept = [relation for relation in given if not unusable(relation)]
     if len(kept) < len(given):
-        draft.skipped[what] += len(given) - len(kept)
-        draft.relations = kept
-        draft.unlabel_if_empty()
+        raw.skipped[what] += len(given) - len(kept)
+        raw.relations = kept
+        raw.unlabel_if_empty()

@@ -1,13 +1,13 @@
-"""Checks of the token layers that came with a draft."""
+"""Checks of the token layers that came with a document."""
 
 from itertools import compress
 
 import numpy as np
 
 from sparkfcm.documents.arcs import depths
-from sparkfcm.documents.draft import (
+from sparkfcm.documents.raw_document import (
     UNKNOWN_SCHEME,
-    Draft,
+    RawDocument,
     Span,
     span_array,
     token_ranges,
@@ -25,38 +25,38 @@ UNIVERSAL_POS = frozenset(
 _HEADS = "heads count tokens from 0 at the start of the document; a root's is -1, null or itself"
 
 
-def check_token_layers(draft: Draft) -> None:
-    """Check the layers in place. The draft's token and sentence spans are already trimmed."""
-    _check_lengths(draft)
-    if draft.tokens is None:
+def check_token_layers(raw: RawDocument) -> None:
+    """Check the layers in place. The document's token and sentence spans are already trimmed."""
+    _check_lengths(raw)
+    if raw.tokens is None:
         return
-    draft.words = list(map(unescaped, draft.spell_words()))
-    if draft.lemmas is not None:
-        draft.lemmas = list(map(unescaped, draft.lemmas))
-    if draft.heads is not None:
-        draft.heads = _checked_heads(draft.heads, draft.deps)
-        draft.parse_scheme = draft.parse_scheme or UNKNOWN_SCHEME
-    elif draft.deps is not None:
+    raw.words = list(map(unescaped, raw.spell_words()))
+    if raw.lemmas is not None:
+        raw.lemmas = list(map(unescaped, raw.lemmas))
+    if raw.heads is not None:
+        raw.heads = _checked_heads(raw.heads, raw.deps)
+        raw.parse_scheme = raw.parse_scheme or UNKNOWN_SCHEME
+    elif raw.deps is not None:
         raise DocumentError("deps are given without heads; give both or neither")
-    _drop_blank_tokens(draft, draft.tokens)
-    if draft.sentences is not None:
-        _check_sentences(draft, draft.tokens, draft.sentences)
-    if draft.pos is not None and not UNIVERSAL_POS.issuperset(draft.pos):
-        draft.tags.setdefault("xpos", draft.pos)
-        draft.pos = None
-    if draft.ner is not None:
-        _check_ner(draft.ner)
+    _drop_blank_tokens(raw, raw.tokens)
+    if raw.sentences is not None:
+        _check_sentences(raw, raw.tokens, raw.sentences)
+    if raw.pos is not None and not UNIVERSAL_POS.issuperset(raw.pos):
+        raw.tags.setdefault("xpos", raw.pos)
+        raw.pos = None
+    if raw.ner is not None:
+        _check_ner(raw.ner)
 
 
-def _check_lengths(draft: Draft) -> None:
-    lengths = {name: len(values) for name, values in draft.string_layers().items()}
-    if draft.heads is not None:
-        lengths["heads"] = len(draft.heads)
+def _check_lengths(raw: RawDocument) -> None:
+    lengths = {name: len(values) for name, values in raw.string_layers().items()}
+    if raw.heads is not None:
+        lengths["heads"] = len(raw.heads)
     for name, length in lengths.items():
-        if draft.tokens is None:
+        if raw.tokens is None:
             raise DocumentError(f"{name} is given without tokens; give the tokens' spans too")
-        if length != len(draft.tokens):
-            raise DocumentError(f"{name} has {length} values for {len(draft.tokens)} tokens")
+        if length != len(raw.tokens):
+            raise DocumentError(f"{name} has {length} values for {len(raw.tokens)} tokens")
 
 
 def _checked_heads(given: list[int], deps: list[str] | None) -> list[int]:
@@ -73,31 +73,31 @@ def _checked_heads(given: list[int], deps: list[str] | None) -> list[int]:
     return heads
 
 
-def _drop_blank_tokens(draft: Draft, tokens: list[Span]) -> None:
+def _drop_blank_tokens(raw: RawDocument, tokens: list[Span]) -> None:
     """Tools such as spaCy export whitespace as tokens. Their dependents move up the tree."""
     keep = [start < end for start, end in tokens]
     if all(keep):
         return
-    if (heads := draft.heads) is not None:
+    if (heads := raw.heads) is not None:
         for token in np.argsort(depths(heads)):  # heads before their dependents
             if heads[token] != ROOT and not keep[heads[token]]:
                 heads[token] = heads[heads[token]]
         renumbered = (np.cumsum(keep) - 1).tolist()
-        draft.heads = [ROOT if head == ROOT else renumbered[head] for head in compress(heads, keep)]
+        raw.heads = [ROOT if head == ROOT else renumbered[head] for head in compress(heads, keep)]
     tokens[:] = compress(tokens, keep)
-    for values in draft.string_layers().values():
+    for values in raw.string_layers().values():
         values[:] = compress(values, keep)
 
 
-def _check_sentences(draft: Draft, tokens: list[Span], sentences: list[Span]) -> None:
+def _check_sentences(raw: RawDocument, tokens: list[Span], sentences: list[Span]) -> None:
     spans = span_array(tokens)
     firsts, lasts = token_ranges(spans, sentences).T
     shared = np.flatnonzero(firsts[1:] < lasts[:-1])
     if len(shared):
         raise DocumentError(f"sentence {shared[0]} ends inside token {lasts[shared[0]] - 1}")
-    if draft.heads is None:
+    if raw.heads is None:
         return
-    heads = np.array(draft.heads, dtype=np.int64)
+    heads = np.array(raw.heads, dtype=np.int64)
     sentence = np.union1d(firsts, lasts).searchsorted(np.arange(len(heads)), side="right")
     crossing = np.flatnonzero((heads != ROOT) & (sentence[heads] != sentence))
     if len(crossing):

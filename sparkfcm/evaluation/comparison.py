@@ -1,11 +1,11 @@
-"""Sets a model's predictions on a corpus beside the gold labels."""
+"""Sets a model's predictions on a batch beside the gold labels."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.evaluation.counts import (
     NOTE,
     Candidates,
@@ -17,9 +17,9 @@ from sparkfcm.evaluation.counts import (
 )
 from sparkfcm.evaluation.mistakes import Block, Comparison
 from sparkfcm.extraction.extractor import Predictions
+from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.relation_scorer import ModelScores
 from sparkfcm.extraction.relations import RelationPredictor
-from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import GoldRelations, entity_labels, mention_keys
 from sparkfcm.features.list_items import find_list_items, in_different_items
 from sparkfcm.features.spans import in_blocks
@@ -28,27 +28,27 @@ from sparkfcm.primitives.lists import booleans, unpack
 
 
 def compare_relations(
-    corpus: Corpus, predictions: Predictions, predictor: RelationPredictor
+    docs: DocumentBatch, predictions: Predictions, predictor: RelationPredictor
 ) -> tuple[Counts, Comparison]:
-    """`corpus` has the labels, and `predictions` are of the same documents without them."""
+    """`docs` has the labels, and `predictions` are of the same documents without them."""
     mentions, classes = predictions.arguments, predictor.model.classes
-    relations = GoldRelations(corpus, mentions)
-    candidates = _labelled_pairs(corpus, predictions, predictor, relations)
+    relations = GoldRelations(docs, mentions)
+    candidates = _labelled_pairs(docs, predictions, predictor, relations)
 
     # Repeats are judged on the gold mentions, so that every setting has the same gold relations.
-    as_given = GoldRelations(corpus, corpus.given_mentions)
+    as_given = GoldRelations(docs, docs.given_mentions)
     kept = distinct_gold(as_given.keys, as_given.labels, classes)
     document = relations.document[kept]
-    domains = corpus.batch["domain"].take(document)
+    domains = docs.batch["domain"].take(document)
     gold = Gold.of(relations.keys[kept], domains, relations.labels.take(kept), classes)
     counts = count_outcomes(candidates, gold, judge(candidates, gold), classes)
 
     lost, missing = ~np.isin(gold.keys, candidates.keys), gold.keys < 0
     in_list = np.zeros(len(kept), np.bool_)
-    items = find_list_items(corpus.tokens, mentions)
+    items = find_list_items(docs.tokens, mentions)
     in_list[~missing] = in_different_items(items, *unpack(gold.keys[~missing]))
     subject, object_ = as_given.subject[kept], as_given.object[kept]
-    sentence = corpus.given_mentions.sentence
+    sentence = docs.given_mentions.sentence
     causes = {
         "self-relations": subject == object_,
         "across sentences": sentence[subject] != sentence[object_],
@@ -62,14 +62,14 @@ def compare_relations(
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
         involved = np.isin(np.arange(len(mentions)), unpack(keys)[0])
-        for pairs, scores in predictor.score(predictions.corpus, mentions, items, involved):
+        for pairs, scores in predictor.score(predictions.docs, mentions, items, involved):
             yield pairs.keys(), (pairs.first, pairs.second), scores
 
     return counts, Comparison(candidates, gold, rescore)
 
 
 def _labelled_pairs(
-    corpus: Corpus, predictions: Predictions, predictor: RelationPredictor, gold: GoldRelations
+    docs: DocumentBatch, predictions: Predictions, predictor: RelationPredictor, gold: GoldRelations
 ) -> Candidates:
     mentions = predictions.arguments
     keys, marks, tops = [np.zeros(0, np.int64)], [np.zeros((2, 0), np.bool_)], []
@@ -82,13 +82,13 @@ def _labelled_pairs(
         marks.append(both[:, known])
         tops.append(block.scores.top.take(known))
     key = np.concatenate(keys)
-    domains = corpus.batch["domain"].take(corpus.document_of(mentions)[unpack(key)[0]])
+    domains = docs.batch["domain"].take(docs.document_of(mentions)[unpack(key)[0]])
     return Candidates(key, domains, join_top_labels(tops), *np.hstack(marks))
 
 
 def compare_entities(
-    corpus: Corpus,
-    detector: Tagger,
+    docs: DocumentBatch,
+    detector: MentionDetector,
     given: Mentions,
     mentions: Mentions,
     top: TopLabels,
@@ -97,10 +97,10 @@ def compare_entities(
     """Judge the labels of `mentions` by the types of the `given` ones."""
 
     def locate(some: Mentions) -> tuple[np.ndarray, pa.Array]:
-        return mention_keys(corpus, some), corpus.batch["domain"].take(corpus.document_of(some))
+        return mention_keys(docs, some), docs.batch["domain"].take(docs.document_of(some))
 
     labels, classes = entity_labels(given), detector.model.classes
-    kept = distinct_gold(mention_keys(corpus, given), labels, classes)
+    kept = distinct_gold(mention_keys(docs, given), labels, classes)
     entities = given.take(kept)
     gold = Gold.of(*locate(entities), labels.take(kept), classes)
     candidates = Candidates(*locate(mentions), top, output)
@@ -110,14 +110,14 @@ def compare_entities(
 
     # The entities that were no candidates are the worst misses, so they are explained too.
     unfound = entities.take(lost[np.unique(gold.keys[lost], return_index=True)[1]])
-    blocks = (detector.score(corpus, block).top for block in in_blocks(unfound.spans))
+    blocks = (detector.score(docs, block).top for block in in_blocks(unfound.spans))
     mentions, output = mentions.joined(unfound), np.append(output, np.zeros(len(unfound), np.bool_))
     everything = Candidates(*locate(mentions), join_top_labels([top, *blocks]), output)
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
         chosen = np.flatnonzero(np.isin(everything.keys, keys))
         spans = mentions.spans.take(chosen)
-        scores = ModelScores(detector.model, detector.score(corpus, spans))
+        scores = ModelScores(detector.model, detector.score(docs, spans))
         yield everything.keys[chosen], [spans], scores
 
     return counts, Comparison(everything, gold, rescore)

@@ -11,19 +11,19 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.annotation import migration
-from sparkfcm.documents.corpus import Corpus
+from sparkfcm.documents.batch import DocumentBatch
 from sparkfcm.documents.validation import accept
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.evaluation.comparison import compare_entities, compare_relations
 from sparkfcm.evaluation.counts import NOTE, Counts
 from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
 from sparkfcm.evaluation.mistakes import Comparison, Mistake, find_mistakes, most_confident
-from sparkfcm.extraction import guards
+from sparkfcm.extraction import compatibility
 from sparkfcm.extraction.extractor import Extractor, Setup, crowded_documents
+from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.mentions import rename_types
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relations import RelationPredictor
-from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import EntityModel, Model, by_kind
@@ -88,11 +88,11 @@ class Evaluator:
             if not labelled.num_rows:
                 continue
             self._extractor.check(labelled)
-            corpus = accept(labelled, self._extractor.layers)
-            for setting, counts, comparison in self._compare(corpus):
-                totals[setting].update(counts + self._count_familiar(corpus))
+            docs = accept(labelled, self._extractor.layers)
+            for setting, counts, comparison in self._compare(docs):
+                totals[setting].update(counts + self._count_familiar(docs))
                 if self.keep:
-                    new = find_mistakes(corpus, comparison, self.model.classes, self.keep)
+                    new = find_mistakes(docs, comparison, self.model.classes, self.keep)
                     known = [*self.mistakes[setting], *new]
                     self.mistakes[setting] = most_confident(known, self.keep)
         return totals
@@ -105,7 +105,7 @@ class Evaluator:
             raise SparkfcmError(
                 f"there is nothing to evaluate on: no document has `{self.label_column}`"
             )
-        guards.check_types(self.tally, self._known_types)
+        compatibility.check_types(self.tally, self._known_types)
         threshold = self.options.threshold(self.model.calibration)
         scores = {setting: summarize(own, threshold) for setting, own in counts.items()}
         if (share := scores[GIVEN]["trained_on_share"]) > LEAK_SHARE:
@@ -114,47 +114,51 @@ class Evaluator:
         about = {"model_id": self.model.id, "kind": self.model.kind, "batches": list(batches)}
         return {**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}
 
-    def _compare(self, corpus: Corpus) -> Iterator[Setting]:
+    def _compare(self, docs: DocumentBatch) -> Iterator[Setting]:
         if self._extractor.predictor:
-            return self._compare_relations(corpus, self._extractor.predictor)
+            return self._compare_relations(docs, self._extractor.predictor)
         assert self._extractor.detector is not None
-        return self._compare_entities(corpus, self._extractor.detector)
+        return self._compare_entities(docs, self._extractor.detector)
 
-    def _compare_relations(self, corpus: Corpus, predictor: RelationPredictor) -> Iterator[Setting]:
-        extractor, given = self._extractor, corpus.batch.drop_columns("relations")
+    def _compare_relations(
+        self, docs: DocumentBatch, predictor: RelationPredictor
+    ) -> Iterator[Setting]:
+        extractor, given = self._extractor, docs.batch.drop_columns("relations")
         unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
-        guards.check_pairs(unlisted, extractor.relation_model, self.options, finding=False)
+        compatibility.check_pairs(unlisted, extractor.relation_model, self.options, finding=False)
         predictions = extractor.predict(given, self.tally, partial=True)
-        yield GIVEN, *compare_relations(corpus, predictions, predictor)
+        yield GIVEN, *compare_relations(docs, predictions, predictor)
         if extractor.finds_mentions:
             unknown = pa.nulls(len(given), given["mentions"].type)
             hidden = given.drop_columns("mentions").append_column("mentions", unknown)
             predictions = extractor.predict(hidden, Tally(), partial=True)
-            yield FOUND, *compare_relations(corpus, predictions, predictor)
+            yield FOUND, *compare_relations(docs, predictions, predictor)
 
-    def _compare_entities(self, corpus: Corpus, detector: Tagger) -> Iterator[Setting]:
-        model, given = detector.model, corpus.given_mentions
+    def _compare_entities(
+        self, docs: DocumentBatch, detector: MentionDetector
+    ) -> Iterator[Setting]:
+        model, given = detector.model, docs.given_mentions
         rename = partial(rename_types, options=self.options)
-        self.tally.add(guards.count_types(rename(given.types), self._known_types))
+        self.tally.add(compatibility.count_types(rename(given.types), self._known_types))
         if model.recipe.unseen:
-            given = without_strings(corpus, noun_candidates(corpus), model.arrays["seen_strings"])
+            given = without_strings(docs, noun_candidates(docs), model.arrays["seen_strings"])
         given = typed(replace(given, types=rename(given.types)))
-        distinct = given.take(np.unique(mention_keys(corpus, given), return_index=True)[1])
-        classified = detector.classify(corpus, distinct.spans)
-        yield GIVEN, *compare_entities(corpus, detector, given, distinct, *classified)
+        distinct = given.take(np.unique(mention_keys(docs, given), return_index=True)[1])
+        classified = detector.classify(docs, distinct.spans)
+        yield GIVEN, *compare_entities(docs, detector, given, distinct, *classified)
         if not model.manifest.listed_candidates:
             # The curves need spans below the threshold too. Those displace none above it.
             floor = min(_LOWEST_FOUND, model.calibration.threshold)
-            found, top = detector.find(corpus, np.ones(len(corpus), np.bool_), floor)
+            found, top = detector.find(docs, np.ones(len(docs), np.bool_), floor)
             output = 1 - top.nothing >= model.calibration.threshold
-            crowded = crowded_documents(corpus, found.take(np.flatnonzero(output)))
-            output &= ~crowded[corpus.document_of(found)]
-            yield FOUND, *compare_entities(corpus, detector, given, found, top, output)
+            crowded = crowded_documents(docs, found.take(np.flatnonzero(output)))
+            output &= ~crowded[docs.document_of(found)]
+            yield FOUND, *compare_entities(docs, detector, given, found, top, output)
 
-    def _count_familiar(self, corpus: Corpus) -> Counts:
+    def _count_familiar(self, docs: DocumentBatch) -> Counts:
         """Short sentences recur by chance, so they say nothing about a leak."""
-        known, keys = self.model.arrays["sentences"], corpus.sentence_keys
-        comparable = np.diff(corpus.sentence_bounds) >= _SHORTEST_COMPARED
+        known, keys = self.model.arrays["sentences"], docs.sentence_keys
+        comparable = np.diff(docs.sentence_bounds) >= _SHORTEST_COMPARED
         if len(known) == SENTENCE_SAMPLE:
             comparable &= keys <= known[-1]
         notes = {

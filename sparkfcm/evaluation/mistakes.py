@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Corpus, Spans
+from sparkfcm.documents.batch import DocumentBatch, Spans
 from sparkfcm.evaluation.counts import Candidates, Gold, judge
 from sparkfcm.extraction.relation_scorer import Scores
 from sparkfcm.models.labels import UNSEEN, Classes
@@ -36,7 +36,7 @@ Block = tuple[np.ndarray, Sequence[Spans], Scores]
 
 
 class Comparison(NamedTuple):
-    """One setting's decisions on a corpus. `rescore` yields at least the keys that it is given."""
+    """One setting's decisions on a batch. `rescore` yields at least the keys that it is given."""
 
     candidates: Candidates
     gold: Gold
@@ -51,7 +51,7 @@ def most_confident(mistakes: Iterable[Mistake], count: int) -> list[Mistake]:
 
 
 def find_mistakes(
-    corpus: Corpus, comparison: Comparison, classes: Classes, count: int
+    docs: DocumentBatch, comparison: Comparison, classes: Classes, count: int
 ) -> Iterator[Mistake]:
     """Explain up to `count` errors of each sort. Only those are scored a second time."""
     candidates, gold, rescore = comparison
@@ -70,11 +70,11 @@ def find_mistakes(
             ends = [Spans._make(field[row] for field in spans) for spans in mentions]
             if classes.reversed[label]:
                 ends.reverse()
-            words = _words(corpus, ends, scores, row, label)
+            words = _words(docs, ends, scores, row, label)
             margin = float(scores.margins(np.array([row]))[0, label])
             yield Mistake(
                 float(confidence[c]),
-                corpus.batch["doc_id"][corpus.words.document[ends[0].head]].as_py(),
+                docs.batch["doc_id"][docs.words.document[ends[0].head]].as_py(),
                 classes.names[label] if output[c] else None,
                 gold.names[answers[c]].as_py() if answers[c] >= 0 else None,
                 str(classes.names[label]),
@@ -83,7 +83,9 @@ def find_mistakes(
             )
 
 
-def _words(corpus: Corpus, ends: list[Spans], scores: Scores, row: int, label: int) -> list[Word]:
+def _words(
+    docs: DocumentBatch, ends: list[Spans], scores: Scores, row: int, label: int
+) -> list[Word]:
     """In a very long sentence, each run of words far from the mentions becomes an ellipsis."""
     start, end = min(int(e.sentence_start) for e in ends), max(int(e.sentence_end) for e in ends)
     tokens, mention = np.arange(start, end), np.zeros(end - start, np.int64)
@@ -95,7 +97,7 @@ def _words(corpus: Corpus, ends: list[Spans], scores: Scores, row: int, label: i
         mention[span.start - start : span.end - start] = number
         shown |= abs(tokens - span.head) <= _CONTEXT
     firsts = np.flatnonzero(shown | np.append(True, shown[:-1]))
-    texts = corpus.words.values.take(tokens[firsts]).fill_null("").to_pylist()
+    texts = docs.words.values.take(tokens[firsts]).fill_null("").to_pylist()
     return [
         Word(text[:_LONGEST_TEXT], share, int(mention[at])) if shown[at] else Word("…", share, 0)
         for at, text, share in zip(

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, columns_for
+from sparkfcm.documents.batch import DocumentBatch, columns_for
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.documents.validation import accept
 from sparkfcm.features.gold import LABEL_COLUMNS, GoldRelations, only_listed_pairs
@@ -27,23 +27,23 @@ _TOTALS = ("documents", "sentences", "tokens", "mentions", "relations", "pairs",
 
 
 def count_batch(batch: pa.RecordBatch, vectors: Vectors) -> Profile:
-    corpus = accept(batch, ())
-    mentions = corpus.given_mentions
-    unknown = corpus.words.values.filter(vectors.rows_of(corpus.tokens.word) == 0)
+    docs = accept(batch, ())
+    mentions = docs.given_mentions
+    unknown = docs.words.values.filter(vectors.rows_of(docs.tokens.word) == 0)
     totals = {
-        "documents": len(corpus),
-        "sentences": len(corpus.sentences.values),
-        "tokens": len(corpus.words.values),
+        "documents": len(docs),
+        "sentences": len(docs.sentences.values),
+        "tokens": len(docs.words.values),
         "mentions": len(mentions),
-        "documents_with_mentions": len(corpus) - batch["mentions"].null_count,
-        "documents_with_relations": len(corpus) - batch["relations"].null_count,
+        "documents_with_mentions": len(docs) - batch["mentions"].null_count,
+        "documents_with_relations": len(docs) - batch["relations"].null_count,
         "tokens_without_vector": len(unknown),
     }
     profile = Counter({("totals", name): count for name, count in totals.items()})
     profile += _tally("types", mentions.types) + _tally("domains", batch["domain"])
     profile += _tally("parse_schemes", batch["parse_scheme"])
     profile.update(dict(_tally("unknown_words", unknown).most_common(_UNKNOWN_WORDS_KEPT)))
-    return profile + _count_pairs(corpus)
+    return profile + _count_pairs(docs)
 
 
 def summarize_profile(profile: Profile) -> dict[str, Any]:
@@ -68,12 +68,12 @@ def summarize_profile(profile: Profile) -> dict[str, Any]:
     }
 
 
-def _count_pairs(corpus: Corpus) -> Profile:
-    mentions, batch = corpus.given_mentions, corpus.batch
+def _count_pairs(docs: DocumentBatch) -> Profile:
+    mentions, batch = docs.given_mentions, docs.batch
     outside = booleans(pc.equal(mentions.types, OUTSIDE))
-    crowd = np.bincount(mentions.sentence[~outside], minlength=len(corpus.sentences.values))
+    crowd = np.bincount(mentions.sentence[~outside], minlength=len(docs.sentences.values))
     pairs = crowd * (crowd - 1) // 2
-    gold = GoldRelations(corpus, mentions)
+    gold = GoldRelations(docs, mentions)
     labels = gold.labels.field("label")
     related = booleans(labels.is_valid())
     causes = {
@@ -91,7 +91,7 @@ def _count_pairs(corpus: Corpus) -> Profile:
     totals = {
         "relations": related.sum(),
         "pairs": pairs.sum(),
-        "labelled_pairs": pairs[exhaustive[corpus.sentences.document]].sum() + len(listed),
+        "labelled_pairs": pairs[exhaustive[docs.sentences.document]].sum() + len(listed),
         "positive_pairs": len(np.unique(gold.keys[reached & related])),
     }
     return profile + Counter({("totals", name): int(count) for name, count in totals.items()})

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus
+from sparkfcm.documents.batch import DocumentBatch
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.features.spans import in_blocks
@@ -92,13 +92,13 @@ def _try_words(scorer: Scorer, words: list[str], probe: Probe) -> np.ndarray:
     columns |= dict.fromkeys(("pos", "deps", "ner"), blanks)
     columns |= dict.fromkeys(("token_starts", "token_ends"), np.zeros(len(tokens), np.int32))
     document = {name: pa.ListArray.from_arrays([0, len(c)], c) for name, c in columns.items()}
-    corpus = Corpus(pa.record_batch(document), model.recipe.layers)
+    docs = DocumentBatch(pa.record_batch(document), model.recipe.layers)
 
     at = (starts + np.array(probe.mentions, np.int32)).ravel()
-    mentions = corpus.new_mentions(corpus.spans(at, at + 1, at), pa.nulls(len(at), pa.string()))
+    mentions = docs.new_mentions(docs.spans(at, at + 1, at), pa.nulls(len(at), pa.string()))
     is_pair = isinstance(model, RelationModel)
-    blocks = pair_blocks(corpus.tokens, mentions) if is_pair else in_blocks(mentions.spans)
-    margins = np.concatenate([scorer.score(corpus.tokens, block).margins for block in blocks])
+    blocks = pair_blocks(docs.tokens, mentions) if is_pair else in_blocks(mentions.spans)
+    margins = np.concatenate([scorer.score(docs.tokens, block).margins for block in blocks])
     return np.pad(margins[:, : len(model.classes) - 1], [(0, 0), (1, 0)])
 
 

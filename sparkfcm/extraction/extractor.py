@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Corpus, Mentions, columns_for
+from sparkfcm.documents.batch import DocumentBatch, Mentions, columns_for
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
-from sparkfcm.extraction import guards
+from sparkfcm.extraction import compatibility
+from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.mentions import Entities, gather_mentions, rename_types
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relation_scorer import RelationScorer
 from sparkfcm.extraction.relations import PairPredictions, RelationPredictor
 from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
-from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
 from sparkfcm.models.model import EntityModel, RelationModel
@@ -31,7 +31,7 @@ TableRows = tuple[str, pa.RecordBatch]
 class Predictions(NamedTuple):
     """What the models make of a batch of documents."""
 
-    corpus: Corpus  # the sound documents
+    docs: DocumentBatch  # the sound documents
     crowded: np.ndarray  # for each of those, whether it is rejected for its many mentions
     rejected: list[tuple[pa.RecordBatch, str]]  # with the reason
     entities: Entities
@@ -68,12 +68,12 @@ class Extractor:
     """Make one per thread, and keep it: making one indexes the models."""
 
     def __init__(self, setup: Setup) -> None:
-        guards.check_models(*setup)
+        compatibility.check_models(*setup)
         relations, entities, self.options = setup
         self.relation_model, self.entity_model = relations, entities
         self.layers, self.finds_mentions = setup.layers, setup.finds_mentions
-        self.known_types = guards.known_types(relations)
-        self.detector = Tagger(entities) if entities else None
+        self.known_types = compatibility.known_types(relations)
+        self.detector = MentionDetector(entities) if entities else None
         self.predictor: RelationPredictor | None = None
         self._scorers = [self.detector.scorer] if self.detector else []
         if relations:
@@ -90,42 +90,44 @@ class Extractor:
         caller will add up several parts and give their tally to `guards.check_types` instead.
         """
         self.check(documents)
-        corpus, rejected = sift(documents, self.layers)
-        entities = gather_mentions(corpus, self.detector, from_ner=self.options.mentions_from_ner)
-        crowded, accepted = crowded_documents(corpus, entities.mentions), corpus
+        docs, rejected = sift(documents, self.layers)
+        entities = gather_mentions(docs, self.detector, from_ner=self.options.mentions_from_ner)
+        crowded, accepted = crowded_documents(docs, entities.mentions), docs
         if crowded.any():
             reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"
-            rejected.append((corpus.batch.filter(crowded), reason))
-            accepted = Corpus(corpus.batch.filter(~crowded), self.layers)
-            kept = np.flatnonzero(~crowded[corpus.document_of(entities.mentions)])
+            rejected.append((docs.batch.filter(crowded), reason))
+            accepted = DocumentBatch(docs.batch.filter(~crowded), self.layers)
+            kept = np.flatnonzero(~crowded[docs.document_of(entities.mentions)])
             entities = Entities._make(field.take(kept) for field in entities)
         arguments = self._arguments(entities)
         tally.counts.update(self._count_words(accepted))
-        tally.add(guards.count_types(arguments.types, self.known_types))
+        tally.add(compatibility.count_types(arguments.types, self.known_types))
         if not partial:
-            guards.check_types(tally, self.known_types)
-        relations = self.predictor.predict(corpus, arguments) if self.predictor else iter(())
-        return Predictions(corpus, crowded, rejected, entities, arguments, relations)
+            compatibility.check_types(tally, self.known_types)
+        relations = self.predictor.predict(docs, arguments) if self.predictor else iter(())
+        return Predictions(docs, crowded, rejected, entities, arguments, relations)
 
     def extract(
         self, documents: pa.RecordBatch, tally: Tally, *, partial: bool = False
     ) -> Iterator[TableRows]:
         """Yield the predictions as (table, rows). Pairs are scored last, and only if read."""
         predictions = self.predict(documents, tally, partial=partial)
-        corpus, arguments = predictions.corpus, predictions.arguments
+        docs, arguments = predictions.docs, predictions.arguments
         for faulty, reason in predictions.rejected:
             yield "rejected", rejected_rows(faulty, reason)
-        yield "entities", entity_rows(corpus, predictions.entities, self.entity_model)
+        yield "entities", entity_rows(docs, predictions.entities, self.entity_model)
         if self.relation_model:
             for block in predictions.relations:
                 tally.counts.update(pairs=len(block.pairs.first_mention), ruled_out=block.ruled_out)
-                yield "relations", relation_rows(corpus, arguments, block, self.relation_model)
+                yield "relations", relation_rows(docs, arguments, block, self.relation_model)
 
     def check(self, documents: pa.RecordBatch) -> None:
         """Raise if the models do not suit these documents."""
         models, options = [scorer.model for scorer in self._scorers], self.options
-        guards.check_annotation(documents, models, self.layers, options)
-        guards.check_pairs(documents, self.relation_model, options, finding=self.finds_mentions)
+        compatibility.check_annotation(documents, models, self.layers, options)
+        compatibility.check_pairs(
+            documents, self.relation_model, options, finding=self.finds_mentions
+        )
 
     def _arguments(self, entities: Entities) -> Mentions:
         types = entities.mentions.types
@@ -133,15 +135,15 @@ class Extractor:
             types = entities.classes
         return pairable(replace(entities.mentions, types=rename_types(types, self.options)))
 
-    def _count_words(self, corpus: Corpus) -> dict[str, int]:
-        tokens = corpus.tokens
-        counts = {"documents": len(corpus), "sentences": len(corpus.sentences.values)}
+    def _count_words(self, docs: DocumentBatch) -> dict[str, int]:
+        tokens = docs.tokens
+        counts = {"documents": len(docs), "sentences": len(docs.sentences.values)}
         if with_vectors := [s for s in self._scorers if s.model.recipe.needs_vectors]:
             counts["no_vector"] = with_vectors[0].count_unknown(tokens)
         return counts | {"words": len(tokens.word)}
 
 
-def crowded_documents(corpus: Corpus, mentions: Mentions) -> np.ndarray:
+def crowded_documents(docs: DocumentBatch, mentions: Mentions) -> np.ndarray:
     """Mark the documents that have a sentence with too many of these mentions."""
     crowded = np.flatnonzero(np.bincount(mentions.sentence) > MAX_MENTIONS_PER_SENTENCE)
-    return np.bincount(corpus.sentences.document[crowded], minlength=len(corpus)) > 0
+    return np.bincount(docs.sentences.document[crowded], minlength=len(docs)) > 0

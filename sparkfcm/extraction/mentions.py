@@ -1,4 +1,4 @@
-"""Which mentions a corpus has for extraction: the given, the found, and their classes."""
+"""Which mentions a batch has for extraction: the given, the found, and their classes."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, Mentions, ner_types
+from sparkfcm.documents.batch import DocumentBatch, Mentions, ner_types
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.extraction.tagger import Tagger
 from sparkfcm.primitives.lists import booleans
 
 
@@ -30,27 +30,29 @@ class Entities(NamedTuple):
     probabilities: pa.Array
 
 
-def gather_mentions(corpus: Corpus, tagger: Tagger | None, *, from_ner: bool = False) -> Entities:
+def gather_mentions(
+    docs: DocumentBatch, detector: MentionDetector | None, *, from_ner: bool = False
+) -> Entities:
     """Keep the given mentions, and find some in the documents that list none."""
-    lacking = booleans(corpus.batch["mentions"].is_null())
-    mentions = corpus.given_mentions
+    lacking = booleans(docs.batch["mentions"].is_null())
+    mentions = docs.given_mentions
     if lacking.any() and from_ner:
-        mentions = mentions.joined(ner_mentions(corpus, lacking))
-    elif lacking.any() and tagger is None:
-        doc_id = corpus.batch["doc_id"][int(np.argmax(lacking))].as_py()
+        mentions = mentions.joined(ner_mentions(docs, lacking))
+    elif lacking.any() and detector is None:
+        doc_id = docs.batch["doc_id"][int(np.argmax(lacking))].as_py()
         raise SparkfcmError(
             f"document {doc_id!r} lists no mentions. Give an entity model to find them "
             "(--entities MODEL), or take them from the NER layer (--mentions ner)."
         )
-    if tagger is None:
+    if detector is None:
         unknown = pa.nulls(len(mentions), pa.string()), pa.nulls(len(mentions), pa.float64())
         return Entities(mentions, mentions.types, *unknown)
 
     given_types = mentions.types
-    classes, probabilities = tagger.describe(tagger.classify(corpus, mentions.spans))
+    classes, probabilities = detector.describe(detector.classify(docs, mentions.spans))
     mentions = replace(mentions, types=pc.coalesce(given_types, classes))
     if lacking.any() and not from_ner:
-        found, top = tagger.find(corpus, lacking)
+        found, top = detector.find(docs, lacking)
         mentions = mentions.joined(found)
         given_types = pa.concat_arrays([given_types, pa.nulls(len(found), pa.string())])
         classes = pa.concat_arrays([classes, found.types])
@@ -58,13 +60,13 @@ def gather_mentions(corpus: Corpus, tagger: Tagger | None, *, from_ner: bool = F
     return Entities(mentions, given_types, classes, pa.array(probabilities))
 
 
-def ner_mentions(corpus: Corpus, searched: np.ndarray) -> Mentions:
+def ner_mentions(docs: DocumentBatch, searched: np.ndarray) -> Mentions:
     """The spans of the NER layer, in the documents marked in `searched`."""
-    kind = np.append(corpus.tokens.ner * searched[corpus.words.document], 0)
-    tags = corpus.batch["ner"].flatten()
+    kind = np.append(docs.tokens.ner * searched[docs.words.document], 0)
+    tags = docs.batch["ner"].flatten()
     goes_on = np.append(booleans(pc.starts_with(tags, "I")), False)
     goes_on[1:] &= kind[1:] == kind[:-1]
-    goes_on[corpus.sentence_bounds] = False
+    goes_on[docs.sentence_bounds] = False
     start = np.flatnonzero((kind != 0) & ~goes_on).astype(np.int32)
     end = np.flatnonzero((kind[:-1] != 0) & ~goes_on[1:]).astype(np.int32) + 1
-    return corpus.new_mentions(corpus.new_spans(start, end), ner_types(tags.take(start)))
+    return docs.new_mentions(docs.new_spans(start, end), ner_types(tags.take(start)))

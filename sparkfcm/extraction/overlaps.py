@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Spans
+from sparkfcm.documents.batch import Spans
 from sparkfcm.features.spans import MAX_LENGTH
 from sparkfcm.primitives.kernel import kernel
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Mentions
+from sparkfcm.documents.batch import Mentions
 from sparkfcm.features.list_items import ListItems
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import unpack

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.draft import SPACY_ENGLISH
+from sparkfcm.documents.raw_document import SPACY_ENGLISH
 
 SPACY_ENGLISH_LABELS = frozenset(
     """ROOT acl acomp advcl advmod agent amod appos attr aux auxpass case cc ccomp compound conj

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.features.examples import describe_arguments
 from sparkfcm.features.mention_types import ENTITIES, GIVEN
 from sparkfcm.features.pairs import Pairs
@@ -42,7 +42,7 @@ class PairScorer(Protocol):
     """Any kind of relation model. Its classes are those of the extractor's model."""
 
     def score(
-        self, corpus: Corpus, mentions: Mentions, blocks: Iterable[Pairs]
+        self, docs: DocumentBatch, mentions: Mentions, blocks: Iterable[Pairs]
     ) -> Iterator[tuple[Pairs, Scores]]: ...
 
 
@@ -85,13 +85,13 @@ class RelationScorer:
         self._is_typed = any((some & NEEDS).any() for some in keys)
 
     def score(
-        self, corpus: Corpus, mentions: Mentions, blocks: Iterable[Pairs]
+        self, docs: DocumentBatch, mentions: Mentions, blocks: Iterable[Pairs]
     ) -> Iterator[tuple[Pairs, ModelScores]]:
-        types = self.model.mention_types.of(describe_arguments(corpus, mentions))
+        types = self.model.mention_types.of(describe_arguments(docs, mentions))
         if self.model.recipe.types in (GIVEN, ENTITIES):
             types *= np.isin(types, self._known_types)  # the same scores, for less work
         for pairs in blocks:
             ends = pairs.first_mention, pairs.second_mention
             pair_types = Types(*(gather(types, end) for end in ends)) if self._is_typed else None
-            scored = self.scorer.score(corpus.tokens, pairs, pair_types)
+            scored = self.scorer.score(docs.tokens, pairs, pair_types)
             yield pairs, ModelScores(self.model, scored)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
@@ -23,7 +23,11 @@ class Pairing(Protocol):
     """Forms the pairs to score. With `involving`, only those that have a mention marked in it."""
 
     def __call__(
-        self, corpus: Corpus, mentions: Mentions, items: ListItems, involving: np.ndarray | None
+        self,
+        docs: DocumentBatch,
+        mentions: Mentions,
+        items: ListItems,
+        involving: np.ndarray | None,
     ) -> Iterable[Pairs]: ...
 
 
@@ -34,9 +38,13 @@ class SentencePairs:
     max_between: int | None
 
     def __call__(
-        self, corpus: Corpus, mentions: Mentions, items: ListItems, involving: np.ndarray | None
+        self,
+        docs: DocumentBatch,
+        mentions: Mentions,
+        items: ListItems,
+        involving: np.ndarray | None,
     ) -> Iterator[Pairs]:
-        return pair_blocks(corpus.tokens, mentions, self.max_between, items, involving)
+        return pair_blocks(docs.tokens, mentions, self.max_between, items, involving)
 
 
 class PairPredictions(NamedTuple):
@@ -75,13 +83,13 @@ class RelationPredictor:
         self.pairing: Pairing = SentencePairs(model.recipe.max_between)
         self.selector = Selector(model, options)
 
-    def predict(self, corpus: Corpus, mentions: Mentions) -> Iterator[PairPredictions]:
-        items = find_list_items(corpus.tokens, mentions)
-        contend = partial(self._contenders, corpus, mentions, items)
+    def predict(self, docs: DocumentBatch, mentions: Mentions) -> Iterator[PairPredictions]:
+        items = find_list_items(docs.tokens, mentions)
+        contend = partial(self._contenders, docs, mentions, items)
         overruled = np.union1d(
             with_the_same_heads(mentions, contend), reaching_into_lists(mentions, items, contend)
         )
-        for pairs, scores in self.score(corpus, mentions, items):
+        for pairs, scores in self.score(docs, mentions, items):
             likely = self.selector.likely(scores.top)
             permitted = self.selector.permitted(mentions, pairs, scores.top, likely)
             chosen = _without(pairs, permitted, overruled)
@@ -89,12 +97,12 @@ class RelationPredictor:
 
     def score(
         self,
-        corpus: Corpus,
+        docs: DocumentBatch,
         mentions: Mentions,
         items: ListItems,
         involving: np.ndarray | None = None,
     ) -> Iterator[tuple[Pairs, Scores]]:
-        return self.scorer.score(corpus, mentions, self.pairing(corpus, mentions, items, involving))
+        return self.scorer.score(docs, mentions, self.pairing(docs, mentions, items, involving))
 
     def eligible(self, mentions: Mentions, block: PairPredictions) -> np.ndarray:
         """Number the pairs of a block that would become rows if they were likely enough."""
@@ -103,10 +111,10 @@ class RelationPredictor:
         return _without(pairs, permitted, block.overruled)
 
     def _contenders(
-        self, corpus: Corpus, mentions: Mentions, items: ListItems, involving: np.ndarray
+        self, docs: DocumentBatch, mentions: Mentions, items: ListItems, involving: np.ndarray
     ) -> Contenders:
         blocks = [Contenders(*(np.zeros(0, kind) for kind in (np.int64, int, float, bool, bool)))]
-        for pairs, scores in self.score(corpus, mentions, items, involving):
+        for pairs, scores in self.score(docs, mentions, items, involving):
             top, every = scores.top, np.arange(len(pairs.first_mention))
             likely = np.isin(every, self.selector.likely(top))
             permitted = np.isin(every, self.selector.permitted(mentions, pairs, top, every))

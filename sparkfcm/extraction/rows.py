@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 if TYPE_CHECKING:  # `sql` needs the schemas, and should not wait for the kernels to load
-    from sparkfcm.documents.corpus import Corpus, Mentions
+    from sparkfcm.documents.batch import DocumentBatch, Mentions
     from sparkfcm.extraction.mentions import Entities
     from sparkfcm.extraction.relations import PairPredictions
     from sparkfcm.models.model import Model
@@ -28,21 +28,21 @@ _STRING, _INT, _METADATA = pa.string(), pa.int32(), pa.map_(pa.string(), pa.stri
 class _MentionRows:
     """What a column can be made from: each array has one value a row."""
 
-    def __init__(self, corpus: Corpus, mentions: Mentions, model: Model | None) -> None:
-        self.corpus, self.mentions = corpus, mentions
-        self.document = corpus.sentences.document[mentions.sentence]
+    def __init__(self, docs: DocumentBatch, mentions: Mentions, model: Model | None) -> None:
+        self.docs, self.mentions = docs, mentions
+        self.document = docs.sentences.document[mentions.sentence]
         self.model_id = pa.scalar(model and model.id, _STRING)
 
     def of_document(self, column: str) -> pa.Array:
-        return self.corpus.batch[column].take(self.document)
+        return self.docs.batch[column].take(self.document)
 
     def text(self, start: np.ndarray, end: np.ndarray) -> pa.Array:
-        return self.corpus.texts.cut(self.document, start, end)
+        return self.docs.texts.cut(self.document, start, end)
 
 
 class _EntityRows(_MentionRows):
-    def __init__(self, corpus: Corpus, entities: Entities, model: Model | None) -> None:
-        super().__init__(corpus, entities.mentions, model)
+    def __init__(self, docs: DocumentBatch, entities: Entities, model: Model | None) -> None:
+        super().__init__(docs, entities.mentions, model)
         self.entities = entities
 
 
@@ -50,22 +50,22 @@ class _RelationRows(_MentionRows):
     """A row for each chosen pair of a block. `mentions` holds the one that comes first."""
 
     def __init__(
-        self, corpus: Corpus, mentions: Mentions, block: PairPredictions, model: Model
+        self, docs: DocumentBatch, mentions: Mentions, block: PairPredictions, model: Model
     ) -> None:
         self.block, self.classes, chosen = block, model.classes, block.chosen
         self.label = block.scores.top.label[chosen]
         first, second = block.pairs.first_mention[chosen], block.pairs.second_mention[chosen]
-        super().__init__(corpus, mentions.take(first), model)
+        super().__init__(docs, mentions.take(first), model)
         backwards = np.array(self.classes.reversed)[self.label]
         self.subject = mentions.take(np.where(backwards, second, first))
         self.object = mentions.take(np.where(backwards, first, second))
-        self.sentence_start = corpus.sentences["start"][self.mentions.sentence]
-        self.sentence_end = corpus.sentences["end"][mentions.sentence[second]]
+        self.sentence_start = docs.sentences["start"][self.mentions.sentence]
+        self.sentence_end = docs.sentences["end"][mentions.sentence[second]]
 
 
 _RELATIONS: Columns[_RelationRows] = [
     ("doc_id", _STRING, lambda r: r.of_document("doc_id")),
-    ("sentence_index", _INT, lambda r: r.corpus.sentence_index(r.mentions.sentence)),
+    ("sentence_index", _INT, lambda r: r.docs.sentence_index(r.mentions.sentence)),
     ("relation", _STRING, lambda r: pa.array(r.classes.names).take(r.label)),
     ("probability", pa.float64(), lambda r: r.block.scores.top.probability[r.block.chosen]),
     ("subject_id", _STRING, lambda r: r.subject.ids),
@@ -79,7 +79,7 @@ _RELATIONS: Columns[_RelationRows] = [
     ("object_start", _INT, lambda r: r.object.start),
     ("object_end", _INT, lambda r: r.object.end),
     ("symmetric", pa.bool_(), lambda r: _is_symmetric(r)[r.label]),
-    ("evidence_word", _STRING, lambda r: r.corpus.words.values.take(r.block.evidence_tokens())),
+    ("evidence_word", _STRING, lambda r: r.docs.words.values.take(r.block.evidence_tokens())),
     ("sentence_text", _STRING, lambda r: r.text(r.sentence_start, r.sentence_end)),
     ("model_id", _STRING, lambda r: pa.repeat(r.model_id, len(r.document))),
     ("metadata", _METADATA, lambda r: r.of_document("metadata")),
@@ -87,7 +87,7 @@ _RELATIONS: Columns[_RelationRows] = [
 
 _ENTITIES: Columns[_EntityRows] = [
     ("doc_id", _STRING, lambda r: r.of_document("doc_id")),
-    ("sentence_index", _INT, lambda r: r.corpus.sentence_index(r.mentions.sentence)),
+    ("sentence_index", _INT, lambda r: r.docs.sentence_index(r.mentions.sentence)),
     ("mention_id", _STRING, lambda r: r.mentions.ids),
     ("mention_text", _STRING, lambda r: r.text(r.mentions.start, r.mentions.end)),
     ("mention_start", _INT, lambda r: r.mentions.start),
@@ -106,15 +106,15 @@ VERSIONS = pa.schema([("doc_id", _STRING)])
 """Every document that a batch read, whatever it yielded. Format 1 lacked this table."""
 
 
-def entity_rows(corpus: Corpus, entities: Entities, model: Model | None) -> pa.RecordBatch:
-    rows = _EntityRows(corpus, entities, model)
+def entity_rows(docs: DocumentBatch, entities: Entities, model: Model | None) -> pa.RecordBatch:
+    rows = _EntityRows(docs, entities, model)
     return pa.record_batch([make(rows) for _, _, make in _ENTITIES], schema=ENTITIES)
 
 
 def relation_rows(
-    corpus: Corpus, mentions: Mentions, block: PairPredictions, model: Model
+    docs: DocumentBatch, mentions: Mentions, block: PairPredictions, model: Model
 ) -> pa.RecordBatch:
-    rows = _RelationRows(corpus, mentions, block, model)
+    rows = _RelationRows(docs, mentions, block, model)
     return pa.record_batch([make(rows) for _, _, make in _RELATIONS], schema=RELATIONS)
 
 

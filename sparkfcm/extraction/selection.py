@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Mentions
+from sparkfcm.documents.batch import Mentions
 from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.models.model import RelationModel

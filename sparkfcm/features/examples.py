@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, Mentions, Spans
+from sparkfcm.documents.batch import DocumentBatch, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.features.columns import SPARSE_COLUMN, WORD_COLUMN, to_arrow
 from sparkfcm.features.featurizer import count_candidates, featurize
@@ -48,36 +48,36 @@ def pairable(mentions: Mentions) -> Mentions:
 
 
 def pair_examples(
-    corpus: Corpus, mentions: Mentions, templates: Sequence[Template]
+    docs: DocumentBatch, mentions: Mentions, templates: Sequence[Template]
 ) -> Iterator[pa.RecordBatch]:
-    """Featurize every pair of `mentions`, labelled by the corpus's relations."""
+    """Featurize every pair of `mentions`, labelled by the batch's relations."""
     mentions = pairable(mentions)
-    gold, arguments = GoldRelations(corpus, mentions), describe_arguments(corpus, mentions)
-    for pairs in pair_blocks(corpus.tokens, mentions):
+    gold, arguments = GoldRelations(docs, mentions), describe_arguments(docs, mentions)
+    for pairs in pair_blocks(docs.tokens, mentions):
         first, second = pairs.first_mention, pairs.second_mention
         arrays = [
-            *_places(corpus, mentions.sentence[first]),
+            *_places(docs, mentions.sentence[first]),
             gold.labels_of(first, second),
-            corpus.batch["domain"].take(corpus.sentences.document[mentions.sentence[first]]),
+            docs.batch["domain"].take(docs.sentences.document[mentions.sentence[first]]),
             arguments.take(first),
             arguments.take(second),
-            *_features(corpus, templates, pairs),
+            *_features(docs, templates, pairs),
         ]
         yield pa.record_batch(arrays, schema=pairs_schema(templates))
 
 
 def span_examples(
-    corpus: Corpus, spans: Spans, labels: pa.Array, templates: Sequence[Template]
+    docs: DocumentBatch, spans: Spans, labels: pa.Array, templates: Sequence[Template]
 ) -> pa.RecordBatch:
     """Featurize a block of candidate entities."""
-    places = _places(corpus, corpus.sentence_of_token[spans.head])
-    arrays = [*places, labels, *_features(corpus, templates, spans)]
+    places = _places(docs, docs.sentence_of_token[spans.head])
+    arrays = [*places, labels, *_features(docs, templates, spans)]
     return pa.record_batch(arrays, schema=pa.schema([*_COMMON, *_fields(templates)]))
 
 
-def describe_arguments(corpus: Corpus, mentions: Mentions) -> pa.StructArray:
+def describe_arguments(docs: DocumentBatch, mentions: Mentions) -> pa.StructArray:
     """Make one ARGUMENT per mention."""
-    tokens, head, document = corpus.tokens, mentions.spans.head, corpus.document_of(mentions)
+    tokens, head, document = docs.tokens, mentions.spans.head, docs.document_of(mentions)
     number = (np.arange(len(mentions)) - np.searchsorted(document, document)).astype(np.int32)
     of_head = (layer[head] for layer in (tokens.word, tokens.lemma, tokens.ner))
     fields = [mentions.ids, number, mentions.types, *of_head]
@@ -88,15 +88,15 @@ def _fields(templates: Sequence[Template]) -> list[tuple[str, pa.DataType]]:
     return [(t.key, WORD_COLUMN if t.emits == WORDS else SPARSE_COLUMN) for t in templates]
 
 
-def _places(corpus: Corpus, sentence: np.ndarray) -> list[pa.Array]:
-    doc_ids = corpus.batch["doc_id"].take(corpus.sentences.document[sentence])
-    return [doc_ids, corpus.sentence_index(sentence), corpus.sentence_keys[sentence]]
+def _places(docs: DocumentBatch, sentence: np.ndarray) -> list[pa.Array]:
+    doc_ids = docs.batch["doc_id"].take(docs.sentences.document[sentence])
+    return [doc_ids, docs.sentence_index(sentence), docs.sentence_keys[sentence]]
 
 
 def _features(
-    corpus: Corpus, templates: Sequence[Template], candidates: Pairs | Spans
+    docs: DocumentBatch, templates: Sequence[Template], candidates: Pairs | Spans
 ) -> list[pa.Array]:
-    tokens, count = corpus.tokens, count_candidates(candidates)
+    tokens, count = docs.tokens, count_candidates(candidates)
     return [
         to_arrow(featurize(t, tokens, candidates), count, tokens.word if t.emits == WORDS else None)
         for t in templates

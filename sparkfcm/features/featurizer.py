@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.documents.batch import Spans, Tokens
 from sparkfcm.features.columns import Column, Output
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.templates.table import Template

@@ -1,4 +1,4 @@
-"""A corpus's own labels, laid on whichever mentions are in play: the given or the found."""
+"""A batch's own labels, laid on whichever mentions are in play: the given or the found."""
 
 from functools import cached_property
 
@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, Mentions, Nested, Spans
+from sparkfcm.documents.batch import DocumentBatch, Mentions, Nested, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import DocumentError
 from sparkfcm.primitives.hashing import hash_strings
@@ -30,15 +30,15 @@ def match_spans(wanted: Spans, among: Spans) -> np.ndarray:
     return look_up(build_index(among.keys()), wanted.keys()) - 1
 
 
-def mention_keys(corpus: Corpus, mentions: Mentions) -> np.ndarray:
+def mention_keys(docs: DocumentBatch, mentions: Mentions) -> np.ndarray:
     """One number per mention, in text order: the same only for the same characters."""
-    before = offsets_of(corpus.texts.lengths)[corpus.document_of(mentions)]
+    before = offsets_of(docs.texts.lengths)[docs.document_of(mentions)]
     return pack(before + mentions.start, before + mentions.end)
 
 
-def match_mentions(corpus: Corpus, wanted: Mentions, among: Mentions) -> np.ndarray:
+def match_mentions(docs: DocumentBatch, wanted: Mentions, among: Mentions) -> np.ndarray:
     """Find the first mention with the same characters, or MISSING."""
-    return look_up(build_index(mention_keys(corpus, among)), mention_keys(corpus, wanted)) - 1
+    return look_up(build_index(mention_keys(docs, among)), mention_keys(docs, wanted)) - 1
 
 
 class Labelling:
@@ -76,14 +76,14 @@ def only_listed_pairs(documents: pa.RecordBatch) -> np.ndarray:
 class GoldRelations:
     """The `relations` column, with each end as a number in `mentions`, or MISSING."""
 
-    def __init__(self, corpus: Corpus, mentions: Mentions) -> None:
-        self._corpus, self._mentions = corpus, mentions
-        listed = Nested(corpus.batch["relations"])
+    def __init__(self, docs: DocumentBatch, mentions: Mentions) -> None:
+        self._corpus, self._mentions = docs, mentions
+        listed = Nested(docs.batch["relations"])
         self.document = listed.document
-        given = corpus.given_mentions
+        given = docs.given_mentions
         # By id where that is the same mention, since two mentions may share their characters.
         same = look_up(build_index(self._identities(mentions)), self._identities(given)) - 1
-        in_play = np.where(same == MISSING, match_mentions(corpus, given, mentions), same)
+        in_play = np.where(same == MISSING, match_mentions(docs, given, mentions), same)
         self.subject, self.object = (
             in_play[self._resolve(listed.values.field(end))] for end in ("subject", "object")
         )
@@ -115,19 +115,19 @@ class GoldRelations:
         return hash_strings(mentions.ids) + mention_keys(self._corpus, mentions)
 
     def _resolve(self, ids: pa.Array) -> np.ndarray:
-        corpus = self._corpus
-        index = build_index(hash_strings(corpus.given_mentions.ids) + corpus.listed.document)
+        docs = self._corpus
+        index = build_index(hash_strings(docs.given_mentions.ids) + docs.listed.document)
         found = look_up(index, hash_strings(ids) + self.document) - 1
         if (found == MISSING).any():
             relation = np.argmax(found == MISSING)
-            doc_id = corpus.batch["doc_id"][self.document[relation]].as_py()
+            doc_id = docs.batch["doc_id"][self.document[relation]].as_py()
             raise DocumentError(f"a relation names no mention of it: {ids[relation]}", doc_id)
         return found
 
 
 def count_across_sentences(documents: pa.RecordBatch) -> int:
     """Count the relations whose ends lie in different sentences, where no model looks for one."""
-    corpus = Corpus(documents.filter(documents["relations"].is_valid()), ())
-    gold, sentence = GoldRelations(corpus, corpus.given_mentions), corpus.given_mentions.sentence
+    docs = DocumentBatch(documents.filter(documents["relations"].is_valid()), ())
+    gold, sentence = GoldRelations(docs, docs.given_mentions), docs.given_mentions.sentence
     related = booleans(gold.labels.field("label").is_valid())
     return int(np.count_nonzero(related & (sentence[gold.subject] != sentence[gold.object])))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Mentions, Tokens
+from sparkfcm.documents.batch import Mentions, Tokens
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.primitives.kernel import inline, kernel

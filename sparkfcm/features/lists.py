@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.documents.batch import Spans, Tokens
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import kernel
 

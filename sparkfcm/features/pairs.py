@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Mentions, Spans, Tokens
+from sparkfcm.documents.batch import Mentions, Spans, Tokens
 from sparkfcm.features.list_items import ListItems, in_different_items
 from sparkfcm.features.lists import Lists, find_lists
 from sparkfcm.features.paths import Paths, find_paths

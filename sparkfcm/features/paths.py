@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Tokens
+from sparkfcm.documents.batch import Tokens
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.primitives.hashing import mix, symbol
 from sparkfcm.primitives.kernel import inline, kernel

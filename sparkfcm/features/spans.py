@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import SPELLING, Corpus, Spans, Tokens
+from sparkfcm.documents.batch import SPELLING, DocumentBatch, Spans, Tokens
 from sparkfcm.documents.spelling import DIGIT, LOWER, UPPER
 from sparkfcm.primitives.hashing import mix, symbol, top_bits
 from sparkfcm.primitives.kernel import inline, kernel
@@ -42,38 +42,38 @@ def no_gaps() -> np.ndarray:
     return np.zeros((2**_BITS, 4), np.int64)
 
 
-def count_gaps(corpus: Corpus, mentions: Spans) -> np.ndarray:
+def count_gaps(docs: DocumentBatch, mentions: Spans) -> np.ndarray:
     """Count, for each context, how often a mention starts, ends or goes on there."""
-    events = np.zeros((len(corpus.tokens.word) + 1, 4), np.int8)
+    events = np.zeros((len(docs.tokens.word) + 1, 4), np.int8)
     events[mentions.start, STARTS] = events[mentions.end - 1, ENDS] = 1
     opened = np.bincount(mentions.start + 1, minlength=len(events))
     closed = np.bincount(mentions.end, minlength=len(events))
     events[:, GOES_ON] = np.cumsum(opened - closed) > 0
     events[:, SEEN] = 1
     counts = no_gaps()
-    _count(_looks(corpus), corpus.sentence_bounds, events, counts)
+    _count(_looks(docs), docs.sentence_bounds, events, counts)
     return counts
 
 
-def span_costs(corpus: Corpus, counts: np.ndarray, mentions: Spans) -> np.ndarray:
+def span_costs(docs: DocumentBatch, counts: np.ndarray, mentions: Spans) -> np.ndarray:
     """What each of the training mentions would cost, had it not been counted itself."""
-    costs = _token_costs(corpus, counts, 1.0).astype(np.float64)
+    costs = _token_costs(docs, counts, 1.0).astype(np.float64)
     going_on = np.cumsum(costs[:, GOES_ON])
     inside = going_on[mentions.end - 1] - going_on[mentions.start]
     return costs[mentions.start, STARTS] + inside + costs[mentions.end - 1, ENDS]
 
 
 def candidate_blocks(
-    corpus: Corpus, finder: Finder, searched: np.ndarray, also: Spans | None = None
+    docs: DocumentBatch, finder: Finder, searched: np.ndarray, also: Spans | None = None
 ) -> Iterator[Spans]:
     """Yield the candidates of the documents marked in `searched`, and `also`, in text order."""
-    costs, bounds = _token_costs(corpus, finder.counts, 0.0), corpus.sentence_bounds
-    sentences = np.flatnonzero(searched[corpus.sentences.document])
+    costs, bounds = _token_costs(docs, finder.counts, 0.0), docs.sentence_bounds
+    sentences = np.flatnonzero(searched[docs.sentences.document])
     room = BLOCK_SPANS + MAX_LENGTH * int(np.diff(bounds).max(initial=0))
     while len(sentences):
         start, end = np.empty((2, room), np.int32)
         done, count = _cheap_spans(costs, finder.budget, bounds, sentences, start, end)
-        block = corpus.new_spans(start[:count], end[:count])
+        block = docs.new_spans(start[:count], end[:count])
         if also is not None:
             first, limit = bounds[sentences[0]], bounds[sentences[done - 1] + 1]
             here = (also.head >= first) & (also.head < limit)
@@ -83,16 +83,16 @@ def candidate_blocks(
         sentences = sentences[done:]
 
 
-def _looks(corpus: Corpus) -> np.ndarray:
-    looks = np.empty(len(corpus.tokens.word), np.int64)
-    _describe(corpus.tokens, looks)
+def _looks(docs: DocumentBatch) -> np.ndarray:
+    looks = np.empty(len(docs.tokens.word), np.int64)
+    _describe(docs.tokens, looks)
     return looks
 
 
-def _token_costs(corpus: Corpus, counts: np.ndarray, own: float) -> np.ndarray:
+def _token_costs(docs: DocumentBatch, counts: np.ndarray, own: float) -> np.ndarray:
     """-log P(event), shape (tokens, 3). `own` is taken off the counts, to leave a token out."""
-    rates = np.empty((len(corpus.tokens.word), 3), np.float32)
-    _rates(_looks(corpus), corpus.sentence_bounds, counts, own, rates)
+    rates = np.empty((len(docs.tokens.word), 3), np.float32)
+    _rates(_looks(docs), docs.sentence_bounds, counts, own, rates)
     return -np.log(rates)
 
 

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from sparkfcm.documents.draft import Draft, Mention, Relation, Span
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation, Span
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.offsets import Quote, code_points, crlf_as_one, locate
 from sparkfcm.formats.options import IngestOptions
@@ -22,28 +22,28 @@ def reader(options: IngestOptions) -> Format:
     return Format(partial(parse, subtypes=options.subtypes), whole_file, (".sgm", ".apf.xml"))
 
 
-def parse(record: Record, *, subtypes: bool) -> Draft:
+def parse(record: Record, *, subtypes: bool) -> RawDocument:
     text = _TAG.sub("", record.text)
     folders = reversed(f"{record.root}{record.path}".split("/"))
     domain = next((name for name in folders if name in _DOMAINS), None)
-    draft = Draft(record.default_id(text), text, domain=domain)
+    raw = RawDocument(record.default_id(text), text, domain=domain)
     if not record.standoff.strip():
-        return draft
+        return raw
     document = _document(record.standoff)
-    draft.doc_id = _attribute(document, "DOCID")
-    draft.mentions, draft.relations = _mentions(document, text), []
+    raw.doc_id = _attribute(document, "DOCID")
+    raw.mentions, raw.relations = _mentions(document, text), []
     for relation in document.iterfind("relation"):
         label = _attribute(relation, "TYPE")
         if subtypes and relation.get("SUBTYPE"):
             label += f".{relation.get('SUBTYPE')}"
         stated = relation.findall("relation_mention")
-        draft.relations += [_relation(mention, label) for mention in stated]
-        draft.skipped["relations with no mention"] += not stated
+        raw.relations += [_relation(mention, label) for mention in stated]
+        raw.skipped["relations with no mention"] += not stated
     unread = [child.tag for child in document if child.tag not in ("entity", "relation")]
-    draft.skipped.update(_UNREAD.get(tag, f"<{tag}> elements") for tag in unread)
-    if (unread and not draft.mentions) or draft.skipped["relations with no mention"]:
-        draft.unlabel_if_empty()
-    return draft
+    raw.skipped.update(_UNREAD.get(tag, f"<{tag}> elements") for tag in unread)
+    if (unread and not raw.mentions) or raw.skipped["relations with no mention"]:
+        raw.unlabel_if_empty()
+    return raw
 
 
 def _document(apf: str) -> Element:

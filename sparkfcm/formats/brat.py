@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from sparkfcm.documents.draft import Draft, Mention, Relation
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.offsets import (
@@ -25,10 +25,10 @@ _UNREAD = re.compile(r"([EAMN#])\S*\s+\S.*")
 _KINDS = {"E": "events", "A": "attributes", "M": "attributes", "N": "normalizations", "#": "notes"}
 
 
-def parse(record: Record) -> Draft:
-    draft = Draft(record.default_id(record.text), record.text)
+def parse(record: Record) -> RawDocument:
+    raw = RawDocument(record.default_id(record.text), record.text)
     if not record.standoff.strip():
-        return draft
+        return raw
     ann = re.sub(r"(?i)\.txt(\.gz)?$", ".ann", record.path)
     lines = [
         (f"{ann}:{number}", line.strip())
@@ -39,23 +39,23 @@ def parse(record: Record) -> Draft:
     mentions = _mentions(record.text, entities)
     starts = {mention.id: mention.start for mention in mentions}
     events = {line.split()[0] for _, line in lines if line.startswith("E")}
-    draft.mentions, draft.relations = mentions, []
+    raw.mentions, raw.relations = mentions, []
     for source, line in lines:
         if unread := _UNREAD.fullmatch(line):
-            draft.skipped[_KINDS[unread[1]]] += 1
+            raw.skipped[_KINDS[unread[1]]] += 1
         elif source not in entities:
             for relation in _relations(source, line, starts):
                 ends = {relation.subject, relation.object}
                 if unknown := ends - starts.keys() - events:
                     raise DocumentError(f"no line defines {min(unknown)}", source=source)
                 if ends & events:
-                    draft.skipped["relations of events"] += 1
+                    raw.skipped["relations of events"] += 1
                 else:
-                    draft.relations.append(relation)
-    draft.skipped["gaps within mentions"] += sum(found[3].count(";") for found in entities.values())
+                    raw.relations.append(relation)
+    raw.skipped["gaps within mentions"] += sum(found[3].count(";") for found in entities.values())
     if events or not mentions:
-        draft.unlabel_if_empty()
-    return draft
+        raw.unlabel_if_empty()
+    return raw
 
 
 def _mentions(text: str, entities: dict[str, re.Match[str]]) -> list[Mention]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.formats.records import Format, Record, after_blank_lines, cut_before, split_lines
 from sparkfcm.formats.token_spans import Entity, add_labels
 
@@ -41,21 +41,21 @@ def _unnumbered(lines: list[str]) -> list[str]:
     ]
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     sentences = [list(rows) for filled, rows in groupby(_rows(record), key=bool) if filled]
-    draft = Draft.from_words("", [[row[0] for row in rows] for rows in sentences])
-    draft.doc_id = record.default_id(draft.text)
+    raw = RawDocument.from_words("", [[row[0] for row in rows] for rows in sentences])
+    raw.doc_id = record.default_id(raw.text)
     rows = [row for sentence in sentences for row in sentence]
     entities = _column_entities(sentences, -1)
     if all(len(row) == 4 and _CHUNK.fullmatch(row[2]) for row in rows):  # as in CoNLL-2003
-        draft.tags = {"xpos": [row[1] for row in rows], "chunk": [row[2] for row in rows]}
+        raw.tags = {"xpos": [row[1] for row in rows], "chunk": [row[2] for row in rows]}
     elif outer := _outer_entities(sentences, entities):
         entities = outer + entities
     else:
         unread = sum(cell not in _FILLERS for row in rows for cell in row[1:-1])
-        draft.skipped["values of middle columns"] += unread
-    add_labels(draft, entities, None)
-    return draft
+        raw.skipped["values of middle columns"] += unread
+    add_labels(raw, entities, None)
+    return raw
 
 
 def _outer_entities(sentences: list[list[list[str]]], inner: list[Entity]) -> list[Entity]:

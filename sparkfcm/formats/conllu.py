@@ -8,7 +8,7 @@ from typing import NamedTuple
 from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
-from sparkfcm.documents.draft import UNIVERSAL, Draft, Span, unescaped
+from sparkfcm.documents.raw_document import UNIVERSAL, RawDocument, Span, unescaped
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.formats.conllu_entities import Brackets
 from sparkfcm.formats.multiword import shared_out
@@ -43,12 +43,12 @@ def split(file: Record) -> Iterable[Record]:
     return (record for record in records if any(map(_is_row, record.text.split("\n"))))
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     comments = {name: value.strip() for name, value in _COMMENT.findall(record.text)}
     blocks = groupby(enumerate(record.text.split("\n")), key=lambda line: bool(line[1].strip()))
     sentences = [[_row(record, *line) for line in block if _is_row(line[1])] for _, block in blocks]
-    draft = Draft("", "", domain=comments.get("meta::genre"), parse_scheme=UNIVERSAL)
-    draft.tokens, draft.sentences = [], []
+    raw = RawDocument("", "", domain=comments.get("meta::genre"), parse_scheme=UNIVERSAL)
+    raw.tokens, raw.sentences = [], []
     brackets = Brackets(record, comments.get("global.Entity"))
     words: list[_Row] = []
     heads: list[int] = []
@@ -57,8 +57,8 @@ def parse(record: Record) -> Draft:
         sentence = [row for row in rows if isinstance(row.id, int)]
         heads += _heads(record, sentence, len(words))
         line, spans = _surface(record, rows, sentence)
-        draft.tokens += [(start + first, start + last) for first, last in spans]
-        draft.sentences.append((start, start + len(line)))
+        raw.tokens += [(start + first, start + last) for first, last in spans]
+        raw.sentences.append((start, start + len(line)))
         lines.append(line)
         start += len(line) + 1
         for row in rows:
@@ -66,17 +66,17 @@ def parse(record: Record) -> Draft:
             if isinstance(row.id, int):
                 words.append(row)
             elif row.id[1] == ".":
-                draft.skipped["empty nodes"] += 1
+                raw.skipped["empty nodes"] += 1
             brackets.read(row.misc.get("Entity", ""), before, len(words) - 1, row.down)
-    draft.text = "\n".join(lines)
-    draft.doc_id = comments.get("newdoc id") or record.default_id(draft.text)
-    _add_layers(draft, words, heads)
-    draft.skipped.update(f"values of the column {name}" for word in words for name in word.unread)
-    if (entities := brackets.finish(draft.skipped)) or "global.Entity" in comments:
-        add_labels(draft, entities, None)
-    if draft.skipped["mentions of empty nodes"]:
-        draft.unlabel_if_empty()
-    return draft
+    raw.text = "\n".join(lines)
+    raw.doc_id = comments.get("newdoc id") or record.default_id(raw.text)
+    _add_layers(raw, words, heads)
+    raw.skipped.update(f"values of the column {name}" for word in words for name in word.unread)
+    if (entities := brackets.finish(raw.skipped)) or "global.Entity" in comments:
+        add_labels(raw, entities, None)
+    if raw.skipped["mentions of empty nodes"]:
+        raw.unlabel_if_empty()
+    return raw
 
 
 def _is_row(line: str) -> bool:
@@ -130,18 +130,18 @@ def _surface(record: Record, rows: list[_Row], sentence: list[_Row]) -> tuple[st
     return text.rstrip(), spans
 
 
-def _add_layers(draft: Draft, words: list[_Row], heads: list[int]) -> None:
-    draft.words = [word.form for word in words]
+def _add_layers(raw: RawDocument, words: list[_Row], heads: list[int]) -> None:
+    raw.words = [word.form for word in words]
     if any(word.lemma != _MISSING for word in words):
-        draft.lemmas = [word.form if word.lemma == _MISSING else word.lemma for word in words]
+        raw.lemmas = [word.form if word.lemma == _MISSING else word.lemma for word in words]
     if all(word.upos != _MISSING for word in words):
-        draft.pos = [word.upos for word in words]
+        raw.pos = [word.upos for word in words]
     if any(word.xpos != _MISSING for word in words):
-        draft.tags["xpos"] = [word.xpos for word in words]
+        raw.tags["xpos"] = [word.xpos for word in words]
     if len(heads) == len(words):
-        draft.heads, draft.deps = heads, [word.deprel for word in words]
+        raw.heads, raw.deps = heads, [word.deprel for word in words]
     elif heads:
-        draft.skipped["partial parses"] += 1
+        raw.skipped["partial parses"] += 1
 
 
 FORMAT = Format(parse, split)

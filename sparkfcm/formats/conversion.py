@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from sparkfcm.annotation.layers import add_missing_layers
-from sparkfcm.documents.checks import check_draft
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.checks import check_document
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.documents.rows import to_row
 from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import DocumentError
@@ -29,13 +29,13 @@ class Converted(NamedTuple):
 def convert(records: Iterable[Item], options: IngestOptions) -> Iterator[Converted]:
     """Parse, check and annotate records, in groups of bounded size."""
     reader = options.reader
-    group: list[Draft | Skipped | DocumentError] = []
+    group: list[RawDocument | Skipped | DocumentError] = []
     characters = 0
     for record in records:
         if not isinstance(record, Record):
             group.append(record)
         else:
-            group.append(_checked_draft(record, reader, options))
+            group.append(_checked(record, reader, options))
             characters += len(record.text) + len(record.standoff)
         if characters >= GROUP_CHARACTERS or len(group) >= GROUP_DOCUMENTS:
             yield _complete(group, options)
@@ -44,37 +44,39 @@ def convert(records: Iterable[Item], options: IngestOptions) -> Iterator[Convert
         yield _complete(group, options)
 
 
-def _checked_draft(record: Record, reader: Format, options: IngestOptions) -> Draft | DocumentError:
+def _checked(record: Record, reader: Format, options: IngestOptions) -> RawDocument | DocumentError:
     doc_id = None
     try:
-        draft = reader.parse(record)
-        doc_id, draft.source = draft.doc_id, record.source
+        raw = reader.parse(record)
+        doc_id, raw.source = raw.doc_id, record.source
         if options.reparse:
-            draft.heads = draft.deps = None
-        draft.labelled_pairs = options.pairs or draft.labelled_pairs
-        check_draft(draft)
-        for relation in draft.relations or ():
+            raw.heads = raw.deps = None
+        raw.labelled_pairs = options.pairs or raw.labelled_pairs
+        check_document(raw)
+        for relation in raw.relations or ():
             if relation.label in options.no_relation:
                 relation.label = None
     except DocumentError as error:
         return DocumentError(error.reason, error.doc_id or doc_id, error.source or record.source)
-    return draft
+    return raw
 
 
-def _complete(group: list[Draft | Skipped | DocumentError], options: IngestOptions) -> Converted:
-    drafts = [item for item in group if isinstance(item, Draft)]
+def _complete(
+    group: list[RawDocument | Skipped | DocumentError], options: IngestOptions
+) -> Converted:
+    raw_documents = [item for item in group if isinstance(item, RawDocument)]
     errors = [item for item in group if isinstance(item, DocumentError)]
     skipped = Counter(item.what for item in group if isinstance(item, Skipped))
-    add_missing_layers(drafts, annotator=options.annotator, ner=options.ner)
+    add_missing_layers(raw_documents, annotator=options.annotator, ner=options.ner)
     rows = []
     alignment: Counter[str] = Counter()
-    for draft in drafts:
+    for raw in raw_documents:
         try:
-            rows.append(to_row(draft))
-            skipped.update(draft.skipped)
-            alignment.update(draft.alignment)
+            rows.append(to_row(raw))
+            skipped.update(raw.skipped)
+            alignment.update(raw.alignment)
         except DocumentError as error:
-            errors.append(DocumentError(error.reason, draft.doc_id, draft.source))
+            errors.append(DocumentError(error.reason, raw.doc_id, raw.source))
     return Converted(pa.RecordBatch.from_pylist(rows, DOCUMENTS), errors, +skipped, alignment)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from sparkfcm.documents.draft import UNIVERSAL, Draft, unescaped
+from sparkfcm.documents.raw_document import UNIVERSAL, RawDocument, unescaped
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.json_records import OpenShape, Shape, count_unread, split_json
@@ -58,31 +58,31 @@ class _Document(_Camel, OpenShape):
     corefs: dict[str, Any] = Field(default_factory=dict)
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     given = _Document.read(record)
     sentences = [sentence for sentence in given.sentences if sentence.tokens]
-    draft = _laid_out(sentences)
-    draft.doc_id = given.doc_id or record.default_id(draft.text)
-    _add_parse(draft, sentences)
+    raw = _laid_out(sentences)
+    raw.doc_id = given.doc_id or record.default_id(raw.text)
+    _add_parse(raw, sentences)
     tokens = [token for sentence in sentences for token in sentence.tokens]
     if all(token.lemma for token in tokens):
-        draft.lemmas = [token.lemma for token in tokens]
+        raw.lemmas = [token.lemma for token in tokens]
     if all(token.pos for token in tokens):
-        tags = draft.tags["xpos"] = [token.pos for token in tokens]
-        draft.pos = universal_pos(tags, draft.deps or [""] * len(tags)) or list(tags)
+        tags = raw.tags["xpos"] = [token.pos for token in tokens]
+        raw.pos = universal_pos(tags, raw.deps or [""] * len(tags)) or list(tags)
     if all(token.ner for token in tokens):
-        draft.ner = [tag for s in sentences for tag in iob2([token.ner for token in s.tokens])]
+        raw.ner = [tag for s in sentences for tag in iob2([token.ner for token in s.tokens])]
     if any(sentence.entitymentions is not None for sentence in sentences):
-        add_labels(draft, _entities(sentences), None)
-    draft.skipped["predicted triples"] += sum(len(s.openie) + len(s.kbp) for s in sentences)
-    draft.skipped["coreference chains"] += len(given.corefs)
-    count_unread(draft, given.others)
+        add_labels(raw, _entities(sentences), None)
+    raw.skipped["predicted triples"] += sum(len(s.openie) + len(s.kbp) for s in sentences)
+    raw.skipped["coreference chains"] += len(given.corefs)
+    count_unread(raw, given.others)
     for sentence in sentences:
-        count_unread(draft, sentence.others, "sentences.")
-    return draft
+        count_unread(raw, sentence.others, "sentences.")
+    return raw
 
 
-def _laid_out(sentences: list[_Sentence]) -> Draft:
+def _laid_out(sentences: list[_Sentence]) -> RawDocument:
     """Java's offsets count UTF-16 units, so only the gaps between tokens are taken from them."""
     tokens, words, bounds, pieces = [], [], [], []
     length = given_end = 0
@@ -101,7 +101,7 @@ def _laid_out(sentences: list[_Sentence]) -> Draft:
                 words.append(part.word if parts[1:] else piece)
                 length += len(piece)
         bounds.append((tokens[-len(sentence.tokens)][0], length))
-    return Draft("", "".join(pieces), tokens=tokens, words=words, sentences=bounds)
+    return RawDocument("", "".join(pieces), tokens=tokens, words=words, sentences=bounds)
 
 
 def _offsets(token: _Token) -> tuple[int, int]:
@@ -119,17 +119,17 @@ def _written(parts: list[_Token], length: int) -> list[str]:
     return [words[0], *(f" {word}" for word in words[1:])]
 
 
-def _add_parse(draft: Draft, sentences: list[_Sentence]) -> None:
+def _add_parse(raw: RawDocument, sentences: list[_Sentence]) -> None:
     heads: list[int] = []
     deps = []
     for sentence in sentences:
         arcs = sorted(sentence.basic_dependencies, key=lambda arc: arc.dependent)
         if [arc.dependent for arc in arcs] != list(range(1, len(sentence.tokens) + 1)):
-            draft.skipped["partial parses"] += any(s.basic_dependencies for s in sentences)
+            raw.skipped["partial parses"] += any(s.basic_dependencies for s in sentences)
             return
         heads += document_heads((arc.governor for arc in arcs), len(heads))
         deps += [arc.dep for arc in arcs]
-    draft.heads, draft.deps, draft.parse_scheme = heads, deps, UNIVERSAL
+    raw.heads, raw.deps, raw.parse_scheme = heads, deps, UNIVERSAL
 
 
 def _entities(sentences: list[_Sentence]) -> list[Entity]:

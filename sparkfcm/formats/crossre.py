@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.formats.json_records import OpenShape, count_unread, first
 from sparkfcm.formats.records import Format, Record
 from sparkfcm.formats.token_spans import Entity, Link, add_labels
@@ -15,14 +15,14 @@ class _Sentence(OpenShape):
     relations: list[Annotated[Link, first(5)]] | None = None
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     given = _Sentence.read(record)
-    draft = Draft.from_words(given.doc_key, [given.sentence])
+    raw = RawDocument.from_words(given.doc_key, [given.sentence])
     if "-" in given.doc_key:
-        draft.domain = given.doc_key.rsplit("-", 2)[0]
-    add_labels(draft, given.ner, given.relations)
-    count_unread(draft, given.others)
-    return draft
+        raw.domain = given.doc_key.rsplit("-", 2)[0]
+    add_labels(raw, given.ner, given.relations)
+    count_unread(raw, given.others)
+    return raw
 
 
 FORMAT = Format(parse)

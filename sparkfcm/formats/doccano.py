@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
-from sparkfcm.documents.draft import Draft, Mention, Relation
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats import offsets
 from sparkfcm.formats.json_records import OpenShape, Shape, add_user_fields, split_json
@@ -47,18 +47,18 @@ class _Example(OpenShape):
     cats: list[Any] | None = None
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     given = _Example.read(record)
-    draft = Draft(given.id or record.default_id(given.text), given.text)
-    add_user_fields(draft, given.others)
-    draft.skipped["comments"] += len(given.comments or ())
-    draft.skipped["classes of texts"] += len(given.cats or ())
+    raw = RawDocument(given.id or record.default_id(given.text), given.text)
+    add_user_fields(raw, given.others)
+    raw.skipped["comments"] += len(given.comments or ())
+    raw.skipped["classes of texts"] += len(given.cats or ())
     if not given.entities and not given.relations:
-        return draft  # an export does not tell this from an example that nobody opened
-    draft.mentions = _mentions(given)
+        return raw  # an export does not tell this from an example that nobody opened
+    raw.mentions = _mentions(given)
     if given.relations is not None:
-        draft.relations = [Relation(r.from_id, r.to_id, r.type) for r in given.relations]
-    return draft
+        raw.relations = [Relation(r.from_id, r.to_id, r.type) for r in given.relations]
+    return raw
 
 
 def _mentions(given: _Example) -> list[Mention]:

@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Annotated, Any
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.formats.json_records import OpenShape, count_unread, first
 from sparkfcm.formats.records import Format, Record
 from sparkfcm.formats.token_spans import Entity, Link, add_labels
@@ -20,23 +20,23 @@ class _Document(OpenShape):
     events: list[list[Any]] | None = None
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     given = _Document.read(record)
-    draft = Draft.from_words(given.doc_key, given.sentences)
-    draft.domain = given.dataset
+    raw = RawDocument.from_words(given.doc_key, given.sentences)
+    raw.domain = given.dataset
     add_labels(
-        draft,
+        raw,
         None if given.ner is None else chain(*given.ner),
         None if given.relations is None else chain(*given.relations),
     )
-    for relation in draft.relations or ():
+    for relation in raw.relations or ():
         relation.weight = 1.0 if given.weight is None else given.weight
-    draft.skipped["coreference clusters"] += len(given.clusters or ())
-    draft.skipped["events"] += sum(map(len, given.events or ()))
-    if not draft.mentions and (given.clusters or draft.skipped["events"]):
-        draft.unlabel_if_empty()
-    count_unread(draft, given.others)
-    return draft
+    raw.skipped["coreference clusters"] += len(given.clusters or ())
+    raw.skipped["events"] += sum(map(len, given.events or ()))
+    if not raw.mentions and (given.clusters or raw.skipped["events"]):
+        raw.unlabel_if_empty()
+    count_unread(raw, given.others)
+    return raw
 
 
 FORMAT = Format(parse)

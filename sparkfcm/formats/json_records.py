@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import from_json
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.records import Record
 
@@ -48,23 +48,23 @@ class OpenShape(Shape):
         return self.model_extra or {}
 
 
-def count_unread(draft: Draft, fields: Mapping[str, Any], within: str = "") -> None:
-    """Count the fields that a reader leaves out. Call it once the draft has its labels."""
+def count_unread(raw: RawDocument, fields: Mapping[str, Any], within: str = "") -> None:
+    """Count the fields that a reader leaves out. Call it once the document has its labels."""
     for key, value in fields.items():
         if value not in (None, "", [], {}):
-            draft.skipped[f"values of the key {within}{key}"] += 1
-        if draft.mentions is None and _may_be_labels(value):
-            draft.unlabel_if_empty()
+            raw.skipped[f"values of the key {within}{key}"] += 1
+        if raw.mentions is None and _may_be_labels(value):
+            raw.unlabel_if_empty()
 
 
 def _may_be_labels(value: Any) -> bool:
     return isinstance(value, list) and any(item and isinstance(item, list | dict) for item in value)
 
 
-def add_user_fields(draft: Draft, fields: Mapping[str, Any]) -> None:
+def add_user_fields(raw: RawDocument, fields: Mapping[str, Any]) -> None:
     """Keep what was uploaded to an annotation tool with a text: its own id, and metadata."""
-    draft.metadata = as_metadata(fields)
-    draft.doc_id = draft.metadata.pop("doc_id", "").strip() or draft.doc_id
+    raw.metadata = as_metadata(fields)
+    raw.doc_id = raw.metadata.pop("doc_id", "").strip() or raw.doc_id
 
 
 def read_object(record: Record) -> dict[str, Any]:

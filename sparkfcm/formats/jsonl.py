@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from sparkfcm.documents.draft import Draft, Mention, Relation, Span
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation, Span
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.json_records import OpenShape, as_metadata, count_unread
@@ -47,9 +47,9 @@ class _Document(OpenShape):
     parse_scheme: str | None = None
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     given = _Document.read(record)
-    draft = Draft(
+    raw = RawDocument(
         given.doc_id,
         given.text,
         domain=given.domain,
@@ -65,19 +65,19 @@ def parse(record: Record) -> Draft:
         parse_scheme=given.parse_scheme,
     )
     if given.heads is not None:
-        draft.heads = [ROOT if head is None else head for head in given.heads]
+        raw.heads = [ROOT if head is None else head for head in given.heads]
     if given.mentions is not None:
-        draft.mentions = [_mention(m, number, given) for number, m in enumerate(given.mentions, 1)]
+        raw.mentions = [_mention(m, number, given) for number, m in enumerate(given.mentions, 1)]
     if given.relations is not None:
-        draft.relations = [
+        raw.relations = [
             Relation(r.subject, r.object, r.label, 1.0 if r.weight is None else r.weight)
             for r in given.relations
         ]
-    count_unread(draft, given.others)
+    count_unread(raw, given.others)
     for name, parts in (("mentions.", given.mentions), ("relations.", given.relations)):
         for part in parts or ():
-            count_unread(draft, part.others, name)
-    return draft
+            count_unread(raw, part.others, name)
+    return raw
 
 
 def _mention(given: _Mention, number: int, document: _Document) -> Mention:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
 
-from sparkfcm.documents.draft import Draft, Mention, Relation
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.json_records import Shape, add_user_fields, split_json
 from sparkfcm.formats.offsets import (
@@ -63,10 +63,10 @@ class _Task(Shape):
         default_factory=list, validation_alias=AliasChoices("annotations", "completions")
     )
     predictions: list[Any] = Field(default_factory=list)
-    drafts: list[Any] = Field(default_factory=list)
+    raw_documents: list[Any] = Field(default_factory=list)
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     task = _Task.read(record)
     if task.data is None:
         raise DocumentError("data is missing; export the project as JSON, not as JSON-MIN")
@@ -78,17 +78,17 @@ def parse(record: Record) -> Draft:
     fields = (task.meta or {}) | task.data
     text = fields.pop(_text_field(task.data, regions))
     _refuse_link(text, regions)
-    draft = Draft(task.id or record.default_id(text), text)
-    add_user_fields(draft, fields)
+    raw = RawDocument(task.id or record.default_id(text), text)
+    add_user_fields(raw, fields)
     unread = len(results) - len(regions) - len(links)
-    draft.skipped["further or cancelled annotations"] += len(task.annotations) - bool(chosen)
-    draft.skipped["results of other controls"] += unread
-    draft.skipped["predictions"] += len(task.predictions)
-    draft.skipped["drafts"] += len(task.drafts)
+    raw.skipped["further or cancelled annotations"] += len(task.annotations) - bool(chosen)
+    raw.skipped["results of other controls"] += unread
+    raw.skipped["predictions"] += len(task.predictions)
+    raw.skipped["drafts"] += len(task.raw_documents)
     if chosen and (regions or not unread):
-        draft.mentions = _mentions(draft, regions)
-        draft.relations = _relations(draft, draft.mentions, links)
-    return draft
+        raw.mentions = _mentions(raw, regions)
+        raw.relations = _relations(raw, raw.mentions, links)
+    return raw
 
 
 def _regions(results: list[_Result]) -> list[_Result]:
@@ -131,7 +131,7 @@ def _refuse_link(text: str, regions: list[_Result]) -> None:
         )
 
 
-def _mentions(draft: Draft, regions: list[_Result]) -> list[Mention]:
+def _mentions(raw: RawDocument, regions: list[_Result]) -> list[Mention]:
     quotes: dict[str, Quote] = {}
     types: dict[str, list[str]] = {}
     for number, region in enumerate(regions, 1):  # several controls may label one region
@@ -143,8 +143,8 @@ def _mentions(draft: Draft, regions: list[_Result]) -> list[Mention]:
         if quotes.setdefault(name, quote).span != quote.span:
             raise DocumentError(f"two regions have the id {name!r}")
         types.setdefault(name, []).extend(value.labels or _leaves(value.taxonomy))
-    spans = locate(draft.text, list(quotes.values()), _COUNTINGS, _unescaped)
-    draft.skipped["further types of a mention"] += sum(len(names[1:]) for names in types.values())
+    spans = locate(raw.text, list(quotes.values()), _COUNTINGS, _unescaped)
+    raw.skipped["further types of a mention"] += sum(len(names[1:]) for names in types.values())
     return [
         Mention(name, *span, next(iter(types[name]), None), unquoted=quotes[name].text is None)
         for name, span in zip(quotes, spans, strict=True)
@@ -160,7 +160,7 @@ def _unescaped(text: str) -> str:
     return text.replace("\\n", "\n")
 
 
-def _relations(draft: Draft, mentions: list[Mention], links: list[_Result]) -> list[Relation]:
+def _relations(raw: RawDocument, mentions: list[Mention], links: list[_Result]) -> list[Relation]:
     starts = {mention.id: mention.start for mention in mentions}
     relations = []
     for link in links:
@@ -171,8 +171,8 @@ def _relations(draft: Draft, mentions: list[Mention], links: list[_Result]) -> l
             ends.sort(key=lambda name: starts.get(name, 0))
         relations += [Relation(ends[0], ends[1], label) for label in link.labels or ()]
         if not link.labels:  # the pair is related, so it must not pass for a negative
-            draft.skipped["relations with no label"] += 1
-            draft.labelled_pairs = "listed"
+            raw.skipped["relations with no label"] += 1
+            raw.labelled_pairs = "listed"
     return relations
 
 

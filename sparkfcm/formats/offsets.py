@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sparkfcm.documents.alignment import OFFSET_RULE
-from sparkfcm.documents.draft import Span
+from sparkfcm.documents.raw_document import Span
 from sparkfcm.errors import DocumentError
 
 Counting = Callable[[str], Callable[[int], int]]

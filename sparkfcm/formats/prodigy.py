@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from sparkfcm.documents.draft import Draft, Mention, Relation, Span
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation, Span
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.json_records import OpenShape, Shape, as_metadata, count_unread
 from sparkfcm.formats.offsets import Quote, code_points, locate, utf16_units
@@ -40,7 +40,7 @@ class _Task(OpenShape):
     relations: list[_Relation] | None = None
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     task = _Task.read(record)
     if task.answer is None and task.spans is None:
         raise DocumentError("has neither an answer nor spans, so it is no annotated task")
@@ -50,43 +50,43 @@ def parse(record: Record) -> Draft:
             "is a binary task, as from ner.teach: it judges one suggestion and leaves the rest of "
             "the text unknown; complete such tasks with ner.silver-to-gold"
         )
-    draft = Draft(record.default_id(task.text), task.text, metadata=as_metadata(task.meta))
+    raw = RawDocument(record.default_id(task.text), task.text, metadata=as_metadata(task.meta))
     if task.tokens:
-        draft.tokens = _located(task.text, task.tokens, "token ")
+        raw.tokens = _located(task.text, task.tokens, "token ")
     if (task.answer or _ACCEPT).strip().lower() != _ACCEPT:
-        draft.skipped["labels of tasks that were not accepted"] += 1
+        raw.skipped["labels of tasks that were not accepted"] += 1
     elif view not in _MANUAL_VIEWS:
-        draft.skipped[f"labels of {view} tasks"] += 1
+        raw.skipped[f"labels of {view} tasks"] += 1
     else:
-        _add_labels(draft, task)
+        _add_labels(raw, task)
     unread = {key: value for key, value in task.others.items() if not key.startswith("_")}
-    if not draft.mentions and (task.spans or unread.keys() & {"label", "accept", "user_input"}):
-        draft.unlabel_if_empty()
-    count_unread(draft, unread)
-    return draft
+    if not raw.mentions and (task.spans or unread.keys() & {"label", "accept", "user_input"}):
+        raw.unlabel_if_empty()
+    count_unread(raw, unread)
+    return raw
 
 
 def _is_suggestion(spans: list[_Span]) -> bool:
     return len(spans) == 1 and spans[0].score is not None
 
 
-def _add_labels(draft: Draft, task: _Task) -> None:
+def _add_labels(raw: RawDocument, task: _Task) -> None:
     spans = [span for span in task.spans or () if span.answer == _ACCEPT]
-    draft.skipped["spans that were not accepted"] += len(task.spans or ()) - len(spans)
+    raw.skipped["spans that were not accepted"] += len(task.spans or ()) - len(spans)
     listed = {(span.start, span.end) for span in spans}
     for relation in task.relations or ():  # an argument may be a bare token
         for span in (relation.head_span, relation.child_span):
             if (span.start, span.end) not in listed:
                 listed.add((span.start, span.end))
                 spans.append(span)
-    draft.mentions = []
+    raw.mentions = []
     ids: dict[Span, str] = {}
     for span, place in zip(spans, _located(task.text, spans, "m"), strict=True):
-        name = f"m{len(draft.mentions) + 1}"
-        draft.mentions.append(Mention(name, *place, span.label, unquoted=span.text is None))
+        name = f"m{len(raw.mentions) + 1}"
+        raw.mentions.append(Mention(name, *place, span.label, unquoted=span.text is None))
         ids.setdefault((span.start, span.end), name)
     if task.relations is not None:
-        draft.relations = [
+        raw.relations = [
             Relation(
                 ids[r.head_span.start, r.head_span.end],
                 ids[r.child_span.start, r.child_span.end],

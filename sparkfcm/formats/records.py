@@ -1,6 +1,6 @@
 """What every reader is made of.
 
-A file is cut into records, each the text of one document, and a record is parsed into a draft.
+A file is cut into records, each the text of one document, and a record is parsed into a document.
 Cutting is cheap and parsing needs nothing but the record, so one file's records can be spread
 over a cluster.
 """
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.errors import DocumentError
 
@@ -61,7 +61,7 @@ Item = Record | Skipped | DocumentError
 
 @dataclass(frozen=True)
 class Format:
-    parse: Callable[[Record], Draft]
+    parse: Callable[[Record], RawDocument]
     # Cuts a whole file into records. None means a record per line, so a file can be read in parts.
     # An error that it raises rejects the whole file.
     split: Callable[[Record], Iterable[Item]] | None = None

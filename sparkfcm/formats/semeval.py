@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sparkfcm.documents.draft import Draft, Mention, Relation
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.records import Format, Record, cut_before, split_lines
 
@@ -18,12 +18,12 @@ def split(file: Record) -> Iterable[Record]:
     return cut_before(file, lines, (i for i, line in enumerate(lines) if _ITEM.match(line)))
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     first, *rest = record.text.split("\n")
     item = _ITEM.match(first)
     if not item:
         raise DocumentError(f"expected a number, a tab and a quoted sentence, found {first[:40]!r}")
-    draft = _marked_sentence(item[1], item[2].strip())
+    raw = _marked_sentence(item[1], item[2].strip())
     labels = [
         (down, line.strip())
         for down, line in enumerate(rest, 1)
@@ -32,14 +32,14 @@ def parse(record: Record) -> Draft:
     if len(labels) > 1:
         down, line = labels[1]
         raise record.error(f"expected a comment or the next sentence, found {line[:40]!r}", down)
-    draft.skipped["comments"] += sum(bool(_COMMENT.match(line)) for line in rest)
+    raw.skipped["comments"] += sum(bool(_COMMENT.match(line)) for line in rest)
     if labels:
-        draft.relations = [_relation(record, *labels[0])]
-        draft.labelled_pairs = "listed"
-    return draft
+        raw.relations = [_relation(record, *labels[0])]
+        raw.labelled_pairs = "listed"
+    return raw
 
 
-def _marked_sentence(number: str, marked: str) -> Draft:
+def _marked_sentence(number: str, marked: str) -> RawDocument:
     if marked.startswith('"') and marked.endswith('"'):
         marked = marked[1:-1]
     parts = _MARKER.split(marked)
@@ -48,7 +48,7 @@ def _marked_sentence(number: str, marked: str) -> Draft:
     offsets = {parts[i]: sum(map(len, parts[:i:2])) for i in range(1, len(parts), 2)}
     mentions = [Mention(e, offsets[f"<{e}>"], offsets[f"</{e}>"]) for e in ("e1", "e2")]
     text = "".join(parts[::2])
-    return Draft(number, text, sentences=[(0, len(text))], mentions=mentions)
+    return RawDocument(number, text, sentences=[(0, len(text))], mentions=mentions)
 
 
 def _relation(record: Record, down: int, line: str) -> Relation:

@@ -4,7 +4,7 @@ import json
 from functools import partial
 from typing import Any
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats import jsonl
 from sparkfcm.formats.delimited import no_column, split_csv
@@ -21,7 +21,7 @@ def reader(options: IngestOptions) -> Format:
     return Format(partial(parse, columns, options), split)
 
 
-def parse(columns: dict[str, str], options: IngestOptions, record: Record) -> Draft:
+def parse(columns: dict[str, str], options: IngestOptions, record: Record) -> RawDocument:
     row = read_object(record)
     for column in (columns.get("text", "text"), *options.columns.values(), *options.metadata):
         # JSON Lines may leave out what is null.
@@ -38,10 +38,10 @@ def parse(columns: dict[str, str], options: IngestOptions, record: Record) -> Dr
     unnamed = columns.get("doc_id") not in row and "doc_id" not in options.columns
     if unnamed:
         fields["doc_id"] = record.default_id(str(fields["text"]))
-    draft = jsonl.parse(record._replace(text=json.dumps(fields)))
+    raw = jsonl.parse(record._replace(text=json.dumps(fields)))
     unread = row.keys() - columns.values() - set(options.metadata)
-    draft.skipped.update(f"values of the column {name}" for name in unread if row[name] is not None)
-    return draft
+    raw.skipped.update(f"values of the column {name}" for name in unread if row[name] is not None)
+    return raw
 
 
 def _nested(column: str, value: Any) -> Any:

@@ -1,6 +1,6 @@
 """TACRED: a JSON array of tokenised sentences, each with one pair, as inclusive token ranges."""
 
-from sparkfcm.documents.draft import UNIVERSAL, Draft
+from sparkfcm.documents.raw_document import UNIVERSAL, RawDocument
 from sparkfcm.formats.json_records import OpenShape, count_unread, split_json
 from sparkfcm.formats.records import Format, Record
 from sparkfcm.formats.stanford import document_heads, iob2
@@ -24,25 +24,25 @@ class _Example(OpenShape):
     stanford_deprel: list[str] | None = None
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     given = _Example.read(record)
-    draft = Draft.from_words("", [given.token])
-    draft.doc_id = given.id or record.default_id(draft.text)
-    draft.metadata = {"docid": given.docid} if given.docid else {}
-    draft.pos, draft.deps = given.stanford_pos, given.stanford_deprel
+    raw = RawDocument.from_words("", [given.token])
+    raw.doc_id = given.id or record.default_id(raw.text)
+    raw.metadata = {"docid": given.docid} if given.docid else {}
+    raw.pos, raw.deps = given.stanford_pos, given.stanford_deprel
     if given.stanford_ner is not None:
-        draft.ner = iob2(given.stanford_ner)
+        raw.ner = iob2(given.stanford_ner)
     if given.stanford_head is not None:
-        draft.heads, draft.parse_scheme = document_heads(given.stanford_head, 0), UNIVERSAL
+        raw.heads, raw.parse_scheme = document_heads(given.stanford_head, 0), UNIVERSAL
     subject, object_ = (given.subj_start, given.subj_end), (given.obj_start, given.obj_end)
     add_labels(
-        draft,
+        raw,
         [(*subject, given.subj_type), (*object_, given.obj_type)],
         None if given.relation is None else [(*subject, *object_, given.relation)],
     )
-    draft.labelled_pairs = "listed"
-    count_unread(draft, given.others)
-    return draft
+    raw.labelled_pairs = "listed"
+    count_unread(raw, given.others)
+    return raw
 
 
 FORMAT = Format(parse, split_json)

@@ -2,7 +2,7 @@
 
 import re
 
-from sparkfcm.documents.draft import Draft
+from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.records import Format, Record, whole_file
@@ -16,13 +16,13 @@ _OTHER_FORMATS = {
 }
 
 
-def parse(record: Record) -> Draft:
+def parse(record: Record) -> RawDocument:
     if "\0" in record.text:
         raise DocumentError("holds NUL bytes, so it is binary, or UTF-16 read without --encoding")
     for name, opening in _OTHER_FORMATS.items():
         if opening.match(record.text):
             raise DocumentError(f"starts with {name}, not with plain text; check --format")
-    return Draft(record.default_id(record.text), record.text)
+    return RawDocument(record.default_id(record.text), record.text)
 
 
 def reader(options: IngestOptions) -> Format:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from sparkfcm.documents.draft import Draft, Mention, Relation
+from sparkfcm.documents.raw_document import Mention, RawDocument, Relation
 from sparkfcm.errors import DocumentError
 
 Entity = tuple[int, int, str | None]  # first token, last token, type
@@ -11,12 +11,12 @@ Link = tuple[int, int, int, int, str]  # the subject's tokens, the object's, the
 
 
 def add_labels(
-    draft: Draft, entities: Iterable[Entity] | None, links: Iterable[Link] | None
+    raw: RawDocument, entities: Iterable[Entity] | None, links: Iterable[Link] | None
 ) -> None:
     """A relation's argument that is not among the entities becomes a mention with no type."""
     if entities is None and links is None:
         return
-    tokens = draft.tokens or []
+    tokens = raw.tokens or []
     mentions: list[Mention] = []
     ids: dict[tuple[int, int], str] = {}
 
@@ -25,7 +25,7 @@ def add_labels(
             raise DocumentError(
                 f"the span [{first}, {last}] is not within the {len(tokens)} tokens; tokens count "
                 "from 0 at the start of the document, and the end is inclusive",
-                draft.doc_id,
+                raw.doc_id,
             )
         mentions.append(Mention(f"m{len(mentions) + 1}", tokens[first][0], tokens[last][1], kind))
         return ids.setdefault((first, last), mentions[-1].id)
@@ -35,9 +35,9 @@ def add_labels(
 
     for entity, times in Counter(entities or ()).items():
         add(*entity)
-        draft.skipped["repeated mentions"] += times - 1
+        raw.skipped["repeated mentions"] += times - 1
     if links is not None:
-        draft.relations = [
+        raw.relations = [
             Relation(argument(*link[:2]), argument(*link[2:4]), link[4]) for link in links
         ]
-    draft.mentions = mentions
+    raw.mentions = mentions

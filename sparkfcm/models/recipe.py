@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sparkfcm.documents.corpus import LAYERS, SPELLING
+from sparkfcm.documents.batch import LAYERS, SPELLING
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features import spans
 from sparkfcm.features.mention_types import LAYERS_OF_SOURCE

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.documents.batch import Spans, Tokens
 from sparkfcm.features.columns import Column
 from sparkfcm.features.featurizer import count_candidates, featurize
 from sparkfcm.features.pairs import Pairs
@@ -32,7 +32,7 @@ class Scored(NamedTuple):
 
 
 class _BatchVectors(NamedTuple):
-    """A corpus's distinct words: their rows of the vectors, and a table of just them."""
+    """A batch's distinct words: their rows of the vectors, and a table of just them."""
 
     tokens: Tokens
     rows: np.ndarray

@@ -3,6 +3,8 @@
 Numba's own cache sits beside the source and notices changes only in the file that defines a
 function. Ours sits in the user's cache folder, under a fingerprint of that file and of all that it
 takes from this package, since numba compiles callees and constants into the caller.
+
+All use of numba's private parts starts here, which is why `pyproject.toml` bounds its version.
 """
 
 import hashlib
@@ -14,6 +16,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import cgutils as cgutils
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
 from numba.extending import register_jitable
 

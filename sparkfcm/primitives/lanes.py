@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from sparkfcm.primitives.kernel import inline
+from sparkfcm.primitives.kernel import cgutils, inline
 
 LANES = 16
 

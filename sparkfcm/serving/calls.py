@@ -69,9 +69,9 @@ def rows_of(
 ) -> Iterator[pa.RecordBatch]:
     """Yield the rows of `table`, and do no work for the other."""
     predictions = predict_all(extractor, documents, tally)
-    corpus = predictions.corpus
+    docs = predictions.docs
     if table == ENTITIES:
-        yield rows.entity_rows(corpus, predictions.entities, extractor.entity_model)
+        yield rows.entity_rows(docs, predictions.entities, extractor.entity_model)
     elif model := extractor.relation_model:
         for block in predictions.relations:
-            yield rows.relation_rows(corpus, predictions.arguments, block, model)
+            yield rows.relation_rows(docs, predictions.arguments, block, model)

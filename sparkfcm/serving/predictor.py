@@ -125,13 +125,13 @@ def _upgraded(table: pa.Table) -> pa.Table:
 
 
 def _explain(predictions: Predictions, model: Model) -> Iterator[Explanation]:
-    corpus = predictions.corpus
+    docs = predictions.docs
     for block in predictions.relations:
-        rows = relation_rows(corpus, predictions.arguments, block, model).to_pylist()
+        rows = relation_rows(docs, predictions.arguments, block, model).to_pylist()
         offsets, shares = block.attributions()
         for i, first_word in enumerate(block.pairs.first.sentence_start[block.chosen]):
             own = shares[offsets[i] : offsets[i + 1]].tolist()
-            words = corpus.words.values.slice(first_word, len(own)).to_pylist()
+            words = docs.words.values.slice(first_word, len(own)).to_pylist()
             yield Explanation(rows[i], words, own)
 
 

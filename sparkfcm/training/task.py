@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import columns_for
+from sparkfcm.documents.batch import columns_for
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.evaluation.signals import find_signals
-from sparkfcm.extraction.tagger import Tagger
+from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.features import mention_types
 from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.features.mention_types import MentionTypes
@@ -162,8 +162,8 @@ class Task:
         self, batches: Iterable[pa.RecordBatch], collective: Collective
     ) -> Iterator[pa.RecordBatch]:
         if not self.from_pairs:
-            tagger = Tagger(self.entities.before_refit()) if self.entities else None
-            batches = relation_examples(batches, self.recipe, tagger, collective)
+            detector = MentionDetector(self.entities.before_refit()) if self.entities else None
+            batches = relation_examples(batches, self.recipe, detector, collective)
         return within_reach(batches, self.recipe)
 
 

@@ -5,7 +5,7 @@ from builders import batch, document
 
 from sparkfcm.annotation.pipeline import load_pipeline
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.extraction.guards import check_annotation
+from sparkfcm.extraction.compatibility import check_annotation
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.parse_labels import SPACY_ENGLISH_LABELS
 from sparkfcm.installed import DEFAULT_PIPELINE

@@ -1,7 +1,7 @@
 import pytest
 from drafts import mention_texts, read_drafts
 
-from sparkfcm.documents.draft import Relation
+from sparkfcm.documents.raw_document import Relation
 from sparkfcm.errors import DocumentError
 
 SENTENCE = '7\t"The <e1>leak</e1> came from a "cracked <e2>pipe</e2>"."\n'

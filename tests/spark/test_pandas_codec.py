@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 from builders import ALL_LAYERS, document, table
 
-from sparkfcm.documents.corpus import columns_for
+from sparkfcm.documents.batch import columns_for
 from sparkfcm.documents.validation import sift
 from sparkfcm.spark import pandas_codec
 from sparkfcm.spark.pandas_codec import PandasCodec

@@ -3,7 +3,7 @@
 Docstrings give Zhou's names for the features.
 """
 
-from sparkfcm.documents.corpus import Tokens
+from sparkfcm.documents.batch import Tokens
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.columns import FIRST, NO_TOKEN, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs

@@ -1,6 +1,6 @@
 """Table 2 of Gormley, Yu and Dredze (2015): the roles that a word can play for a pair."""
 
-from sparkfcm.documents.corpus import Tokens
+from sparkfcm.documents.batch import Tokens
 from sparkfcm.features.columns import FIRST, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.primitives.hashing import symbol

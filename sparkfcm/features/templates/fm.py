@@ -1,6 +1,6 @@
 """Table 3 of Hirata and Komachi (2017): the features of a candidate entity."""
 
-from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.documents.batch import Spans, Tokens
 from sparkfcm.documents.spelling import CAPITALISED, LOWER, PERIOD, UPPER
 from sparkfcm.features.columns import NO_TOKEN, Output, emit
 from sparkfcm.features.templates.tools import lower

@@ -1,6 +1,6 @@
 """Features of the gap between two mentions' lists, which every item of a list shares."""
 
-from sparkfcm.documents.corpus import Tokens
+from sparkfcm.documents.batch import Tokens
 from sparkfcm.features.columns import FIRST, NO_TOKEN, SECOND, Output, emit
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.templates.baseline import MAX_PATTERN

@@ -1,6 +1,6 @@
 """Entity features beyond the FM paper's: what a span is made of, and how its edges look."""
 
-from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.documents.batch import Spans, Tokens
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.columns import NO_TOKEN, Output, emit
 from sparkfcm.features.templates.tools import bucket, lower, lower_at, token_at, value_at, within

@@ -4,7 +4,7 @@ What a head's meaning says about a relation depends on the construction that it 
 nails" is not "a box from Leeds". So these roles conjoin the paper's with that construction.
 """
 
-from sparkfcm.documents.corpus import Tokens
+from sparkfcm.documents.batch import Tokens
 from sparkfcm.features.columns import FIRST, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.paths import Paths, joins_equals, step

@@ -1,6 +1,6 @@
 """Sparse pair features beyond the baseline's, mostly from the dependency path."""
 
-from sparkfcm.documents.corpus import Tokens
+from sparkfcm.documents.batch import Tokens
 from sparkfcm.features.columns import FIRST, NO_TOKEN, SECOND, Output, emit, emit_for
 from sparkfcm.features.pairs import Pairs
 from sparkfcm.features.paths import joins_equals, step

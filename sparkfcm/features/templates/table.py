@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sparkfcm.documents.corpus import SPELLING, Tokens
+from sparkfcm.documents.batch import SPELLING, Tokens
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.columns import Output
 from sparkfcm.features.templates import baseline, fcm, fm, gaps, names, roles, syntax

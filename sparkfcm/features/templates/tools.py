@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparkfcm.documents.corpus import Spans, Tokens
+from sparkfcm.documents.batch import Spans, Tokens
 from sparkfcm.features.columns import NO_TOKEN
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import inline

@@ -11,7 +11,7 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
 from sparkfcm.annotation import migration
-from sparkfcm.documents.corpus import LAYERS, columns_for
+from sparkfcm.documents.batch import LAYERS, columns_for
 from sparkfcm.serving.calls import require_columns
 from sparkfcm.settings import ENTITIES, ON_SPARK, RELATIONS, TrainingOptions
 from sparkfcm.spark.io.tables.store import upgrade_frame

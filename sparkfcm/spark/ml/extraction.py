@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkfcm.extraction.compatibility import check_models
 from sparkfcm.extraction.extractor import Setup
-from sparkfcm.extraction.guards import check_models
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.primitives.lists import runs_by
 from sparkfcm.serving.calls import SCHEMAS, require_columns, rows_of

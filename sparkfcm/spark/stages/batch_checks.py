@@ -8,8 +8,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sparkfcm.errors import DocumentError, SparkfcmError
+from sparkfcm.extraction.compatibility import check_types, known_types, tally_types
 from sparkfcm.extraction.extractor import Setup
-from sparkfcm.extraction.guards import check_types, known_types, tally_types
 from sparkfcm.models.model import RelationModel
 from sparkfcm.spark.io.tables.staging import Staged
 from sparkfcm.spark.io.tables.store import Store

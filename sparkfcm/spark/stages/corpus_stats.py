@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.documents.batch import LAYERS
 from sparkfcm.evaluation.profile import COLUMNS, Profile, count_batch
 from sparkfcm.models.recipe import label_column
 from sparkfcm.settings import RELATIONS

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.extraction.compatibility import check_models
 from sparkfcm.extraction.extractor import Extractor, Setup
-from sparkfcm.extraction.guards import check_models
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.formats.options import MAX_REJECTED
 from sparkfcm.primitives.lists import runs_by

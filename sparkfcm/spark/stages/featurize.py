@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sparkfcm.documents.corpus import SPELLING, columns_for
+from sparkfcm.documents.batch import SPELLING, columns_for
 from sparkfcm.documents.validation import accept
 from sparkfcm.features.examples import pair_examples, pairs_schema
 from sparkfcm.features.gold import LABEL_COLUMNS
@@ -88,6 +88,6 @@ def _produce(
     templates: Sequence[Template], layers: set[str], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[Rows]:
     for documents, batch in runs_by(batches, "batch"):
-        corpus = accept(documents, layers)
-        for rows in pair_examples(corpus, corpus.given_mentions, templates):
+        docs = accept(documents, layers)
+        for rows in pair_examples(docs, docs.given_mentions, templates):
             yield Rows("pairs", batch, rows)

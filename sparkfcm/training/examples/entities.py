@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, Mentions, Spans
+from sparkfcm.documents.batch import DocumentBatch, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.documents.validation import accept
 from sparkfcm.features import spans as finding
@@ -50,12 +50,12 @@ class EntityData:
         self._spool = Spool(rank.scratch / "documents")
         counts: Counter[str] = Counter()
         strings = [np.zeros((0, 2), np.int64)]
-        for corpus, mentions, is_dev in self._read(self._spool.keep(documents)):
-            counts.update(_count_words(corpus, is_dev))
+        for docs, mentions, is_dev in self._read(self._spool.keep(documents)):
+            counts.update(_count_words(docs, is_dev))
             if not is_dev:
-                counts.update(_count_mentions(corpus, mentions))
+                counts.update(_count_mentions(docs, mentions))
                 if recipe.unseen:
-                    keys = string_keys(corpus, mentions.spans)
+                    keys = string_keys(docs, mentions.spans)
                     strings.append(np.column_stack([keys, hash_strings(mentions.types)]))
         counts = Counter(add_counts(counts, self._collective))
         _require_plain_words(counts)
@@ -70,45 +70,47 @@ class EntityData:
         self._ambiguous = self._seen[labels > 1]
 
     def examples(self) -> Iterator[pa.RecordBatch]:
-        for corpus, mentions, is_dev in self._read(self._spool):
+        for docs, mentions, is_dev in self._read(self._spool):
             if self._recipe.unseen:
                 dropped = self._seen if is_dev else self._ambiguous
-                mentions = without_strings(corpus, mentions, dropped)
+                mentions = without_strings(docs, mentions, dropped)
             known = typed(mentions)
             labelling = Labelling(known.spans.keys(), entity_labels(known))
-            for spans in self._candidates(corpus, mentions):
+            for spans in self._candidates(docs, mentions):
                 labels = labelling.of(spans.keys(), match_spans(spans, mentions.spans) == MISSING)
-                yield marked(span_examples(corpus, spans, labels, self._recipe.templates), is_dev)
+                yield marked(span_examples(docs, spans, labels, self._recipe.templates), is_dev)
         self._spool.discard()
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"gap_counts": self.finder.counts, "seen_strings": self._seen}
 
-    def _read(self, documents: Iterable[pa.RecordBatch]) -> Iterator[tuple[Corpus, Mentions, bool]]:
+    def _read(
+        self, documents: Iterable[pa.RecordBatch]
+    ) -> Iterator[tuple[DocumentBatch, Mentions, bool]]:
         for batch, is_dev in runs_by(documents, DEV):
-            corpus = accept(batch.filter(batch["mentions"].is_valid()), self._recipe.layers)
-            mentions = noun_candidates(corpus) if self._recipe.unseen else corpus.given_mentions
-            yield corpus, mentions, is_dev
+            docs = accept(batch.filter(batch["mentions"].is_valid()), self._recipe.layers)
+            mentions = noun_candidates(docs) if self._recipe.unseen else docs.given_mentions
+            yield docs, mentions, is_dev
 
-    def _candidates(self, corpus: Corpus, mentions: Mentions) -> Iterable[Spans]:
+    def _candidates(self, docs: DocumentBatch, mentions: Mentions) -> Iterable[Spans]:
         if self.listed:
             return finding.in_blocks(mentions.spans)
-        everywhere = np.ones(len(corpus), np.bool_)
-        return finding.candidate_blocks(corpus, self._training_finder, everywhere, mentions.spans)
+        everywhere = np.ones(len(docs), np.bool_)
+        return finding.candidate_blocks(docs, self._training_finder, everywhere, mentions.spans)
 
-    def _to_find(self) -> Iterator[tuple[Corpus, Spans]]:
+    def _to_find(self) -> Iterator[tuple[DocumentBatch, Spans]]:
         """The training spans that the finder should propose."""
-        for corpus, mentions, is_dev in self._read(self._spool):
+        for docs, mentions, is_dev in self._read(self._spool):
             if not is_dev:
-                yield corpus, (mentions if self.listed else pairable(mentions)).spans
+                yield docs, (mentions if self.listed else pairable(mentions)).spans
 
     def _fit_finder(self, nests: bool) -> finding.Finder:
         gaps, histogram = finding.no_gaps(), np.zeros(len(_COSTS), np.int64)
-        for corpus, spans in self._to_find():
-            gaps += finding.count_gaps(corpus, spans)
+        for docs, spans in self._to_find():
+            gaps += finding.count_gaps(docs, spans)
         self._collective.allreduce(gaps)
-        for corpus, spans in self._to_find():
-            costs = finding.span_costs(corpus, gaps, spans)
+        for docs, spans in self._to_find():
+            costs = finding.span_costs(docs, gaps, spans)
             histogram += np.bincount(np.searchsorted(_COSTS[:-1], costs), minlength=len(_COSTS))
         self._collective.allreduce(histogram)
         wanted = (LISTED_COVERAGE if self.listed else COVERAGE) * histogram.sum()
@@ -119,8 +121,8 @@ class EntityData:
         """Where the finder is nearly always right, train on costlier spans too, as negatives."""
         while finder.budget < _HIGHEST_BUDGET:
             counts = np.zeros(2, np.int64)
-            for corpus, spans in self._to_find():
-                blocks = finding.candidate_blocks(corpus, finder, np.ones(len(corpus), bool), spans)
+            for docs, spans in self._to_find():
+                blocks = finding.candidate_blocks(docs, finder, np.ones(len(docs), bool), spans)
                 counts += len(spans.start), sum(len(block.start) for block in blocks)
             self._collective.allreduce(counts)
             if counts[1] >= CANDIDATES_PER_MENTION * counts[0]:
@@ -129,9 +131,9 @@ class EntityData:
         return finder
 
 
-def _count_words(corpus: Corpus, is_dev: bool) -> dict[str, int]:
+def _count_words(docs: DocumentBatch, is_dev: bool) -> dict[str, int]:
     """Count the words, and the plain ones: those in no entity."""
-    spans, words = pairable(corpus.given_mentions).spans, len(corpus.tokens.word)
+    spans, words = pairable(docs.given_mentions).spans, len(docs.tokens.word)
     inside = len(np.unique(ranges(spans.start, spans.end - spans.start)))
     return {f"{'dev ' * is_dev}words": words, f"{'dev ' * is_dev}plain words": words - inside}
 
@@ -143,8 +145,8 @@ def _require_plain_words(counts: Counter[str]) -> None:
             raise too_few_negatives(ENTITIES, is_dev, plain / words, "words are outside entities")
 
 
-def _count_mentions(corpus: Corpus, mentions: Mentions) -> dict[str, int]:
-    outside, document = booleans(pc.equal(mentions.types, OUTSIDE)), corpus.document_of(mentions)
+def _count_mentions(docs: DocumentBatch, mentions: Mentions) -> dict[str, int]:
+    outside, document = booleans(pc.equal(mentions.types, OUTSIDE)), docs.document_of(mentions)
     return {
         "mentions": len(mentions),
         "outside": int(outside.sum()),

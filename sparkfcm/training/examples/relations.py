@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import Corpus, Mentions
+from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.documents.validation import accept
-from sparkfcm.extraction.tagger import Tagger
+from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.features.examples import pair_examples
 from sparkfcm.features.gold import MISSING, match_mentions
 from sparkfcm.features.mention_types import ENTITIES
@@ -23,20 +23,20 @@ from sparkfcm.training.examples.targets import Balance
 def relation_examples(
     documents: Iterable[pa.RecordBatch],
     recipe: Recipe,
-    tagger: Tagger | None,
+    detector: MentionDetector | None,
     collective: Collective,
 ) -> Iterator[pa.RecordBatch]:
-    """Featurize the pairs of the given mentions or, with a tagger, of those that it would give."""
-    layers = recipe.layers | (tagger.model.recipe.layers if tagger else set())
+    """Featurize the pairs of the given mentions or, with a detector, of those that it finds."""
+    layers = recipe.layers | (detector.model.recipe.layers if detector else set())
     given_pairs = Balance(recipe.kind)
     for batch, is_dev in runs_by(documents, DEV):
-        corpus = accept(batch, layers)
-        for pairs in pair_examples(corpus, corpus.given_mentions, ()) if tagger else ():
+        docs = accept(batch, layers)
+        for pairs in pair_examples(docs, docs.given_mentions, ()) if detector else ():
             given_pairs.add(pairs["labels"], np.full(pairs.num_rows, is_dev))
-        mentions = _as_tagged(corpus, recipe, tagger) if tagger else corpus.given_mentions
-        for examples in pair_examples(corpus, mentions, recipe.templates):
+        mentions = _as_detected(docs, recipe, detector) if detector else docs.given_mentions
+        for examples in pair_examples(docs, mentions, recipe.templates):
             yield marked(examples, is_dev)
-    if tagger:  # Its mistakes are negatives, but teach nothing about pairs of true mentions.
+    if detector:  # Its mistakes are negatives, but teach nothing about pairs of true mentions.
         given_pairs.check(collective)
 
 
@@ -49,11 +49,11 @@ def within_reach(examples: Iterable[pa.RecordBatch], recipe: Recipe) -> Iterator
         yield batch
 
 
-def _as_tagged(corpus: Corpus, recipe: Recipe, tagger: Tagger) -> Mentions:
-    given = corpus.given_mentions
+def _as_detected(docs: DocumentBatch, recipe: Recipe, detector: MentionDetector) -> Mentions:
+    given = docs.given_mentions
     if recipe.types == ENTITIES:
-        return replace(given, types=tagger.describe(tagger.classify(corpus, given.spans))[0])
-    # The tagger's mistakes are what there is to learn from; what it misses still holds labels.
-    found, _ = tagger.find(corpus, booleans(corpus.batch["relations"].is_valid()))
-    missed = given.take(np.flatnonzero(match_mentions(corpus, given, found) == MISSING))
+        return replace(given, types=detector.describe(detector.classify(docs, given.spans))[0])
+    # The detector's mistakes are what there is to learn from; what it misses still holds labels.
+    found, _ = detector.find(docs, booleans(docs.batch["relations"].is_valid()))
+    missed = given.take(np.flatnonzero(match_mentions(docs, given, found) == MISSING))
     return found.joined(missed).in_text_order()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.documents.batch import LAYERS
 from sparkfcm.models.recipe import label_column
 
 

@@ -47,7 +47,7 @@ class Relation:
 
 
 @dataclass(slots=True)
-class Draft:
+class RawDocument:
     doc_id: str
     text: str
     source: str | None = None
@@ -71,7 +71,7 @@ class Draft:
     alignment: Counter[str] = field(default_factory=Counter)  # see `documents.alignment`
 
     @classmethod
-    def from_words(cls, doc_id: str, sentences: Sequence[Sequence[str]]) -> "Draft":
+    def from_words(cls, doc_id: str, sentences: Sequence[Sequence[str]]) -> "RawDocument":
         """For formats with no text: a space goes between words, a newline between sentences."""
         sentences = [list(map(unescaped, words)) for words in sentences]
         lines = [" ".join(words) for words in sentences if words]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.corpus import Corpus, Mentions, Spans
+from sparkfcm.documents.batch import DocumentBatch, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.extraction.overlaps import resolve_overlaps
 from sparkfcm.features.spans import candidate_blocks, in_blocks
@@ -25,21 +25,21 @@ class Classified(NamedTuple):
     is_entity: np.ndarray
 
 
-class Tagger:
+class MentionDetector:
     def __init__(self, model: EntityModel) -> None:
         self.model, self.scorer = model, Scorer(model)
         self._names = pa.array([name or OUTSIDE for name in model.classes.names])
 
-    def score(self, corpus: Corpus, spans: Spans) -> Scored:
+    def score(self, docs: DocumentBatch, spans: Spans) -> Scored:
         """Score a block of spans as `find` would."""
-        return self.scorer.score(corpus.tokens, spans)
+        return self.scorer.score(docs.tokens, spans)
 
-    def classify(self, corpus: Corpus, spans: Spans) -> Classified:
+    def classify(self, docs: DocumentBatch, spans: Spans) -> Classified:
         """Classify given spans."""
         calibration = self.model.calibration
         if not self.model.manifest.listed_candidates:
             calibration = calibration.replace(bias=calibration.bias + _GIVEN_MENTION)
-        margins = (self.scorer.score(corpus.tokens, block).margins for block in in_blocks(spans))
+        margins = (self.scorer.score(docs.tokens, block).margins for block in in_blocks(spans))
         top = join_top_labels(
             [top_labels(block, len(self._names), calibration) for block in margins]
         )
@@ -48,16 +48,16 @@ class Tagger:
         return Classified(top, top.nothing < 0.5)
 
     def find(
-        self, corpus: Corpus, searched: np.ndarray, floor: float | None = None
+        self, docs: DocumentBatch, searched: np.ndarray, floor: float | None = None
     ) -> tuple[Mentions, TopLabels]:
         """Find the mentions of the documents marked in `searched`.
 
         A span is kept if it is an entity with probability `floor`, even if its class is in doubt.
         """
         floor = self.model.calibration.threshold if floor is None else floor
-        spans, tops = [corpus.spans(*np.zeros((3, 0), np.int32))], []
-        for block in candidate_blocks(corpus, self.model.finder, searched):
-            top = self.scorer.score(corpus.tokens, block).top
+        spans, tops = [docs.spans(*np.zeros((3, 0), np.int32))], []
+        for block in candidate_blocks(docs, self.model.finder, searched):
+            top = self.scorer.score(docs.tokens, block).top
             likely = np.flatnonzero(1 - top.nothing >= floor)
             spans.append(block.take(likely))
             tops.append(top.take(likely))
@@ -65,7 +65,7 @@ class Tagger:
         best_first = np.argsort(top.nothing, kind="stable")
         kept = resolve_overlaps(found, best_first, nests=self.model.finder.nests)
         top = top.take(kept)
-        return corpus.new_mentions(found.take(kept), self._names.take(top.label)), top
+        return docs.new_mentions(found.take(kept), self._names.take(top.label)), top
 
     def describe(self, classified: Classified) -> tuple[pa.Array, np.ndarray]:
         """Each span's class, which may be O, and that class's probability."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.documents.corpus import LAYERS
+from sparkfcm.documents.batch import LAYERS
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions

@@ -118,7 +118,7 @@ class Nested:
         return integers(self.values.field(field))
 
 
-class Corpus:
+class DocumentBatch:
     """Some columns of the documents table. Make one with `validation.accept`, which checks it."""
 
     def __init__(self, batch: pa.RecordBatch, layers: Collection[str]) -> None:
@@ -252,7 +252,7 @@ def _once_each(encode: Encoding) -> Encoding:
 
 
 def columns_for(layers: Collection[str], *, offsets: bool) -> list[str]:
-    """The columns that a corpus with these layers reads. New mentions need the `offsets`."""
+    """The columns that a batch with these layers reads. New mentions need the `offsets`."""
     wanted = [name for name in LAYERS if name in layers]
     if offsets:
         wanted += ["token_starts", "token_ends"]
