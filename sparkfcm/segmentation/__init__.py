@@ -1,0 +1,1 @@
+"""Tokens and sentences from raw text, with no Python object per token. Start at `segmenter.py`."""
