@@ -8,7 +8,6 @@ from sparkfcm.segmentation import footnotes, html, markdown
 from sparkfcm.segmentation.characters import (
     BLANK,
     BREAK,
-    DIGIT,
     HIDDEN,
     LETTER,
     NEWLINE,
@@ -45,30 +44,27 @@ def _clean_all(texts: Characters, end_tags: np.ndarray, openers: np.ndarray) -> 
 
 @kernel
 def _hide_markup(text: np.ndarray, end_tags: np.ndarray, openers: np.ndarray) -> None:
-    position, line_start, bracket, knows_tags = np.int64(0), np.int64(0), np.int64(-1), False
+    # Numba would compile a callee again for each literal that it is passed.
+    line_start, bracket, knows_tags = np.int64(0), np.int64(-1), False
     overwrite(openers, 0, len(openers), -1)
-    in_list = markdown.read_line_start(text, position, position, np.bool_(False))
+    position, in_list = markdown.read_line_start(text, line_start, line_start, np.bool_(False))
     while position < len(text):
-        point = text[position]
+        point = text[np.uint64(position)]
         if not is_in(_MAY_START_MARKUP, point):
             position += 1
         elif point == _PERIOD:
-            position = (
-                footnotes.hide_flattened_mark(text, position)
-                if (kind_at(text, position + 1) == DIGIT)
-                else position + 1
-            )
+            position = footnotes.hide_flattened_mark(text, position)
         elif point in (NEWLINE, BREAK):
-            length, position = position - line_start, position + 1
-            line_start = position
-            if point == BREAK and at(text, position) == BREAK:
-                continue
-            if length <= 1:
+            length, line_start = position - line_start, position + 1
+            is_blank = length <= 1
+            if is_blank:
                 overwrite(openers, 0, len(openers), -1)
-            if not _join_hyphenated(text, position - 1):
-                indented = kind_at(text, position) == BLANK
-                bullet = markdown.read_line_start(text, position, length, in_list)
-                in_list = bullet or (in_list and (indented or length <= 1))
+            if _join_hyphenated(text, position):
+                position += 1
+            else:
+                in_item = in_list and (is_blank or kind_at(text, line_start) == BLANK)
+                position, is_item = markdown.read_line_start(text, line_start, length, in_list)
+                in_list = is_item or in_item
         elif point == html.OPEN:
             if not knows_tags:
                 html.list_end_tags(text, end_tags)

@@ -24,46 +24,46 @@ from sparkfcm.segmentation.characters import (
 )
 from sparkfcm.segmentation.rules import TokenizerRules
 
-# From its spelling. The low bits are the kinds of character that the word has.
-(
-    CAPITALISED,
-    UNCAPITALISED,
-    NUMBER,  # starts with a digit
-    ITEM_NUMBER,  # "2", "3.1", "b" or "iv", with or without a full stop
-    LONG,  # too long to be a likely abbreviation
-    DOTTED,  # a word that ends in a full stop
-    INITIALS,  # "J", "U.S." or "i.v"
-    PERIOD,
-    ELLIPSIS,
-    EXCLAMATION,  # or a question mark
-    FULL_STOP,  # of a script that uses it for nothing else
-) = (1 << bit for bit in range(4, 15))
+# From its spelling. The lowest bits are the kinds of character that it has.
+CAPITALISED = 1 << 4
+UNCAPITALISED = 1 << 5
+NUMBER = 1 << 6  # starts with a digit
+ITEM_NUMBER = 1 << 7  # "2", "3.1", "b" or "iv", with or without a full stop
+LONG = 1 << 8  # too long to be a likely abbreviation
+DOTTED = 1 << 9  # a word that ends in a full stop
+INITIALS = 1 << 10  # "J", "U.S." or "i.v"
+PERIOD = 1 << 11
+ELLIPSIS = 1 << 12
+EXCLAMATION = 1 << 13  # or a question mark
+FULL_STOP = 1 << 14  # of a script that uses it for nothing else
 
 # From lists, whatever its case.
-(
-    OPENER,
-    CLOSER,
-    QUOTE,  # opens or closes
-    PAUSE,  # no sentence starts with it
-    BAR,
-    STOP_WORD,
-    EXCEPTION,  # with a full stop, an abbreviation to the tokenizer
-    TITLE,
-    ABBREVIATION,
-    FINAL_ABBREVIATION,
-    BEFORE_NUMBER,
-    LETTERED,
-    STARTER,
-    LINK,
-    REPORTING_VERB,
-) = (1 << bit for bit in range(15, 30))
+OPENER = 1 << 15
+CLOSER = 1 << 16
+QUOTE = 1 << 17  # unless it is an OPENER or a CLOSER too, it may be either
+PAUSE = 1 << 18  # no sentence starts with it
+BAR = 1 << 19
+STOP_WORD = 1 << 20
+EXCEPTION = 1 << 21  # with a full stop, an abbreviation to the tokenizer
+
+# From the lists that `english.py` explains.
+TITLE = 1 << 22
+ABBREVIATION = 1 << 23
+FINAL_ABBREVIATION = 1 << 24
+COMPANY_SUFFIX = 1 << 25
+AFTER_COMPANY = 1 << 26
+BEFORE_NUMBER = 1 << 27
+LETTERED = 1 << 28
+STARTER = 1 << 29
+LINK = 1 << 30
+REPORTING_VERB = 1 << 31
 
 ENDING = DOTTED | PERIOD | ELLIPSIS | EXCLAMATION | FULL_STOP
 
 _ANY_LANGUAGE = {
     OPENER: "( [ { `` ` ¿ ¡ „ \u201a 「 『 \uff08 《 -lrb- -lsb-",
     CLOSER: ") ] } '' ” \u2019 」 』 \uff09 》 -rrb- -rsb-",
-    QUOTE: "\" ' “ \u2018 « »",
+    QUOTE: "\" ' “ ” „ \u2018 « »",
     PAUSE: ", ; : | \uff0c 、 ،",
     LINK: ", & ( / \uff0c 、 ،",
     BAR: "|",
@@ -73,6 +73,8 @@ _ENGLISH = {
     TITLE: english.TITLES,
     ABBREVIATION: english.ABBREVIATIONS,
     FINAL_ABBREVIATION: english.FINAL_ABBREVIATIONS,
+    COMPANY_SUFFIX | ABBREVIATION: english.COMPANY_SUFFIXES,
+    AFTER_COMPANY: english.AFTER_COMPANIES,
     BEFORE_NUMBER: english.BEFORE_NUMBERS,
     LETTERED: english.LETTERED,
     STARTER: english.STARTERS,
@@ -82,7 +84,7 @@ _ENGLISH = {
 
 _DOT, _DOTS = map(ord, ".…")
 _EXCLAMATIONS = character_set("!?‼⁇⁈⁉؟")
-_FULL_STOPS = character_set("。\uff01\uff1f\uff0e｡।॥\u06d4\u0589።။។")
+_FULL_STOPS = character_set("。\uff01\uff1f｡।॥\u06d4\u0589።။។")
 _LONG_LETTERS = 5
 
 
@@ -104,7 +106,21 @@ class CueTable:
     def cues(self, words: pa.Array) -> np.ndarray:
         cues = look_up(self._index, hash_strings(pc.ascii_rtrim(pc.utf8_lower(words), ".")))
         _add_spelling(decode(words), cues)
-        return cues
+        return cues.view(np.uint32)
+
+
+@inline
+def is_acronym(cue: int) -> bool:
+    """Unlike "Ms.", the "MS." of ordinary text can end a sentence."""
+    return not cue & (LOWER | INITIALS)
+
+
+@inline
+def binds_to_next(cue: int, following: int, has_case: bool) -> bool:
+    """Whether the full stop between two words is like that of "Dr. Voss" or "Fig. 2"."""
+    if cue & BEFORE_NUMBER and following & DIGIT:
+        return True
+    return cue & TITLE != 0 and not (has_case and is_acronym(cue))
 
 
 @kernel
@@ -127,7 +143,7 @@ def _spelling(word: np.ndarray) -> int:
         longest = max(longest, run)
     first, last = kind_of(word[0]), word[-1]
     if not kinds:
-        if last == _DOT or last == _DOTS:
+        if last in (_DOT, _DOTS):
             return PERIOD if dots == 1 else ELLIPSIS
         return EXCLAMATION * is_in(_EXCLAMATIONS, last) | FULL_STOP * is_in(_FULL_STOPS, last)
     cues = kinds | DOTTED * (last == _DOT) | LONG * (longest >= _LONG_LETTERS)

@@ -35,7 +35,7 @@ from sparkfcm.segmentation.characters import (
 )
 from sparkfcm.segmentation.rules import TokenizerRules, load_tokenizer_only
 
-CACHED_OUTLINES = 50_000
+CACHED_OUTLINES = 30_000
 
 _HYPHEN, _SEVEN, _ALEF = map(ord, "-7\u05d0")
 _GREEK, _CYRILLIC, _ARMENIAN = 0x370, 0x400, 0x530

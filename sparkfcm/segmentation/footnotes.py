@@ -13,6 +13,7 @@ from sparkfcm.segmentation.characters import (
     HIDDEN,
     LETTER,
     LOWER,
+    NEWLINE,
     SPACE,
     UPPER,
     at,
@@ -86,9 +87,11 @@ def hide_flattened_mark(text: np.ndarray, stop: int) -> int:
 @kernel
 def hide_bracketed_mark(text: np.ndarray, start: int) -> int:
     """Hide the mark at the "[" at `start`, unless it is like "x[1]" or "benzo[a]pyrene"."""
-    last = visible_before(text, start)
-    spaced = at(text, last) == SPACE
-    last = visible_before(text, last) if spaced else last
+    gap = last = visible_before(text, start)
+    spaced = at(text, gap) in (SPACE, NEWLINE)
+    if spaced:
+        last = visible_before(text, gap)
+        last -= int(at(text, last) == SPACE)  # the first half of a CRLF
     after_punctuation = is_in(_PUNCTUATION, at(text, last))
 
     close = _named_note_end(text, start + 1)
@@ -110,6 +113,10 @@ def hide_bracketed_mark(text: np.ndarray, start: int) -> int:
     if goes_on and (spaced or not after_punctuation or kind_at(text, close + 1) != UPPER):
         return start + 1
     overwrite(text, start, close + 1, HIDDEN)
+    if at(text, gap) == SPACE:
+        text[gap] = HIDDEN
+    elif spaced and at(text, close + 1) == SPACE:  # so that a further mark is at the line's start
+        text[close + 1] = HIDDEN
     if goes_on:
         text[close] = SPACE
     return close + 1

@@ -32,6 +32,7 @@ from sparkfcm.segmentation.footnotes import follows_prose
 from sparkfcm.segmentation.invisible import plain_form
 
 OPEN, AMPERSAND = map(ord, "<&")
+_BRACKET = ord("[")
 _CLOSE, _SLASH, _EQUALS, _QUOTE, _BANG, _QUERY, _HYPHEN, _HASH, _SEMICOLON = map(ord, '>/="!?-#;')
 
 _UNKNOWN, _INLINE, _BLOCK, _CELL, _LINE, _CODE, _RAISED = range(7)
@@ -50,6 +51,7 @@ _ROLES = name_table({name: role for role, names in _ELEMENTS.items() for name in
 
 _NAME = character_set("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:_-")
 _NOTE_NUMBERS = character_set("0123456789,-\u2013 ")
+_INDENT = character_set(" \t")
 _HEX_MARKS = character_set("xX")
 
 _ENTITIES = name_table(
@@ -91,15 +93,16 @@ def hide_tag(text: np.ndarray, start: int, ended: np.ndarray) -> int:
     if role == _CODE and not is_end and ended[top_bits(name, _SLOT_BITS)] == name:
         end = _next_end_tag(text, end, name)
     if role in (_CELL, _LINE):  # the source's own line break after these is only layout
-        end = skip(text, end, BLANK)
+        line_end = skip_any(text, end, _INDENT)
+        if at(text, skip_any(text, line_end + 1, _INDENT)) != NEWLINE == at(text, line_end):
+            end = line_end + 1
     overwrite(text, start, end, HIDDEN)
-    if role in (_BLOCK, _CODE):
-        text[start] = BREAK
-    elif role == _LINE:
-        text[start] = NEWLINE
-    elif role == _RAISED and not is_end:
-        return _read_superscript(text, start, end)
-    elif role == _CELL or (is_end and at(text, end) == OPEN and kind_at(text, end + 1) & LETTER):
+    if role in (_BLOCK, _CODE, _LINE):  # read on at the break, since a bullet may follow
+        text[end - 1] = NEWLINE if role == _LINE else BREAK
+        return end - 1
+    if role == _RAISED and not is_end:
+        return _read_superscript(text, start, end, name)
+    if role == _CELL or (is_end and at(text, end) == OPEN and kind_at(text, end + 1) & LETTER):
         # Elements side by side are separate words, or fields if they are XML's.
         text[start] = BREAK if role == _UNKNOWN else SPACE
     return end
@@ -156,11 +159,18 @@ def _next_end_tag(text: np.ndarray, start: int, name: int) -> int:
 
 
 @inline
-def _read_superscript(text: np.ndarray, tag: int, content: int) -> int:
-    """Hide a footnote's number, and keep an exponent from joining its base."""
-    end = skip_any(text, content, _NOTE_NUMBERS)
-    if at(text, end) == OPEN and follows_prose(text, tag):
-        return overwrite(text, content, end, HIDDEN)
+def _read_superscript(text: np.ndarray, tag: int, content: int, name: int) -> int:
+    """Hide a footnote's mark, and keep an exponent from joining its base."""
+    first = content
+    for _ in range(2):  # the mark may be inside a link and a span
+        if at(text, first) == OPEN:
+            first = max(first, _tag_end(text, first + 1))
+    end = skip_any(text, first, _NOTE_NUMBERS)
+    opening = at(text, first)
+    if opening == AMPERSAND:
+        opening = _entity(text, first + 1, _entity_end(text, first + 1))
+    if opening == _BRACKET or (end > first and at(text, end) == OPEN and follows_prose(text, tag)):
+        return overwrite(text, content, _next_end_tag(text, content, name), HIDDEN)
     if kind_at(text, tag - 1) & DIGIT and end > content:
         text[tag] = SPACE
     return content
@@ -171,8 +181,8 @@ def read_entity(text: np.ndarray, start: int) -> int:
     """Put the character for the entity at the "&" at `start`, if it is one."""
     point, end = AMPERSAND, start + 1
     while point == AMPERSAND:  # "&amp;nbsp;" was escaped twice
-        last = skip(text, end + int(at(text, end) == _HASH), ALPHANUMERIC)
-        meant = _entity(text, end, last) if at(text, last) == _SEMICOLON else 0
+        last = _entity_end(text, end)
+        meant = _entity(text, end, last)
         if not meant:
             break
         point, end = meant, last + 1
@@ -182,15 +192,22 @@ def read_entity(text: np.ndarray, start: int) -> int:
 
 
 @inline
+def _entity_end(text: np.ndarray, start: int) -> int:
+    return skip(text, start + int(at(text, start) == _HASH), ALPHANUMERIC)
+
+
+@kernel
 def _entity(text: np.ndarray, start: int, end: int) -> int:
     """The code point that a name such as "eacute", "#233" or "#xE9" stands for, or 0."""
+    if at(text, end) != _SEMICOLON:
+        return 0
     point = find(_ENTITIES, hash_of(text, start, end, False))
     if point or text[start] != _HASH or end - start > 9:
         return point
     base = 16 if is_in(_HEX_MARKS, text[start + 1]) else 10
     for position in range(start + 1 + int(base == 16), end):
         digit = text[position] - 48 if text[position] <= 57 else (text[position] | 32) - 87
-        if digit >= base:
+        if not 0 <= digit < base:
             return 0
         point = point * base + digit
     return 0 if point > 0x10FFFF or 0xD800 <= point < 0xE000 else point

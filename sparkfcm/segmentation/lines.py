@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.primitives.kernel import inline, kernel
-from sparkfcm.segmentation.characters import BREAK, LETTER, LOWER, NEWLINE, SPACE, TAB, UPPER
+from sparkfcm.segmentation.characters import (
+    ALPHANUMERIC,
+    BREAK,
+    LETTER,
+    LOWER,
+    NEWLINE,
+    SPACE,
+    TAB,
+    UPPER,
+)
 from sparkfcm.segmentation.cues import (
     BAR,
     CAPITALISED,
@@ -22,13 +31,15 @@ from sparkfcm.segmentation.cues import (
     PERIOD,
     QUOTE,
     STARTER,
-    TITLE,
     UNCAPITALISED,
+    binds_to_next,
 )
 
 # What stands between a token and the one before it.
 GLUED, SPACED, TABBED, NEW_LINE, NEW_SENTENCE = range(5)
 
+_COLUMN_SPACES = 3
+_NARROWEST_WRAP = 20
 _WIDEST_WRAP = 140
 _NARROW = 50  # a wider column may have been set in proportional type, and so be ragged
 
@@ -55,11 +66,13 @@ def measure_gaps(points: np.ndarray, tokens: Stream) -> None:
 
 @inline
 def _gap(between: np.ndarray) -> int:
-    gap = GLUED
+    gap, spaces = GLUED, 0
     for point in between:
         if point == BREAK or (point == NEWLINE and gap == NEW_LINE):
             return NEW_SENTENCE
-        gap = max(gap, NEW_LINE * (point == NEWLINE), TABBED * (point == TAB), int(point >= SPACE))
+        spaces += point == SPACE
+        is_tab = point == TAB or spaces >= _COLUMN_SPACES
+        gap = max(gap, NEW_LINE * (point == NEWLINE), TABBED * is_tab, SPACED * (point >= SPACE))
     return gap
 
 
@@ -82,18 +95,22 @@ def _read_paragraph(tokens: Stream, lines: np.ndarray) -> None:
     kinds = 0
     for token in range(lines[0], lines[-1]):
         kinds |= tokens.cues[token]
-    has_case = kinds & UPPER != 0 and kinds & LOWER != 0
+    has_case = kinds & UPPER != 0 and kinds & LOWER != 0 and not _is_word_list(tokens, lines)
     narrowest, widest = _wrapped_widths(tokens, lines, has_case)
-    in_list = _is_item(tokens, lines[0], lines[1])
+    numbering = _numbering(tokens, lines[0], lines[1])
     for line in range(1, len(lines) - 1):
         start, here, end = lines[line - 1], lines[line], lines[line + 1]
         width = _width(tokens, start, here)
         was_full = width <= widest and width + 1 + _chunk_width(tokens, here, end) > narrowest
-        if _is_item(tokens, here, end):
-            # Wrapping can put the end of "aged 35." at the start of a line.
-            is_apart = in_list or not was_full or _is_finished(tokens, start, here)
-            is_apart |= line + 2 < len(lines) and _is_item(tokens, end, lines[line + 2])
-            in_list |= is_apart
+        item = _numbering(tokens, here, end)
+        if item:
+            # Wrapping can put "J. Smith", or the end of "aged 35.", at the start of a line.
+            next_item = _numbering(tokens, end, lines[min(line + 2, len(lines) - 1)])
+            is_apart = item & (numbering | next_item) != 0 or (
+                (not was_full or _is_finished(tokens, start, here))
+                and not _breaks_off(tokens, here, has_case)
+            )
+            numbering |= item if is_apart else 0
         elif _is_row(tokens, start, here, end):
             is_apart = True
         elif _runs_on(tokens, here, has_case):
@@ -102,6 +119,15 @@ def _read_paragraph(tokens: Stream, lines: np.ndarray) -> None:
             is_apart = not was_full or (has_case and _is_headline(tokens, start, here, end))
         if is_apart:
             tokens.gaps[here] = NEW_SENTENCE
+
+
+@inline
+def _is_word_list(tokens: Stream, lines: np.ndarray) -> bool:
+    """Whether each line but the first has a word or two. Such items often lack a capital."""
+    for line in range(2, len(lines)):
+        if _width(tokens, lines[line - 1], lines[line]) >= _NARROWEST_WRAP:
+            return False
+    return len(lines) > 3 and not _is_finished(tokens, lines[-2], lines[-1])
 
 
 @inline
@@ -146,30 +172,43 @@ def _is_finished(tokens: Stream, start: int, end: int) -> bool:
 
 
 @inline
+def _breaks_off(tokens: Stream, here: int, has_case: bool) -> bool:
+    """Whether the line before `here` ends in a word such as "of" or "Dr.", which needs another."""
+    last = tokens.cues[here - 1]
+    if last & PERIOD and tokens.gaps[here - 1] == GLUED:
+        return binds_to_next(tokens.cues[here - 2], tokens.cues[here], has_case)
+    if last & DOTTED:
+        return binds_to_next(last, tokens.cues[here], has_case)
+    return last & LINK != 0 and not (has_case and last & CAPITALISED)
+
+
+@inline
 def _runs_on(tokens: Stream, here: int, has_case: bool) -> bool:
     """Whether the words on either side of the line break before `here` belong together."""
     last, following = tokens.cues[here - 1], tokens.cues[here]
-    if last & DOTTED:
-        return last & TITLE != 0 or (has_case and following & UNCAPITALISED != 0)
-    if last & LINK and not (has_case and last & CAPITALISED):
+    if _breaks_off(tokens, here, has_case):
         return True
     if following & (PAUSE | PERIOD | CLOSER) and not following & BAR:
         return True
     if following & (OPENER | QUOTE) and here + 1 < len(tokens.cues):
         following = tokens.cues[here + 1] if tokens.gaps[here + 1] == GLUED else following
     is_small = following & UNCAPITALISED != 0 and not following & UPPER  # unlike "iPhone"
-    return has_case and is_small and not last & ENDING
+    return has_case and is_small and (last & DOTTED != 0 or not last & ENDING)
 
 
 @inline
-def _is_item(tokens: Stream, start: int, end: int) -> bool:
-    """Whether a line starts like "1. ", "b) " or "(iv) "."""
-    start += int(tokens.cues[start] & OPENER != 0)
-    if start + 1 >= end or not tokens.cues[start] & ITEM_NUMBER:
-        return False
-    if tokens.cues[start] & DOTTED:
-        return True
-    return start + 2 < end and tokens.cues[start + 1] & (PERIOD | CLOSER) != 0
+def _numbering(tokens: Stream, start: int, end: int) -> int:
+    """The kind of character by which a line is numbered, as in "1. ", "b) " or "(iv) "; or 0."""
+    start += int(start < end and tokens.cues[start] & OPENER != 0)
+    number = tokens.cues[start] if start + 1 < end else 0
+    if not number & ITEM_NUMBER:
+        return 0
+    following = tokens.cues[start + 1]
+    if number & DOTTED:
+        is_item = not (number & UPPER and following & UNCAPITALISED)  # "E. coli"
+    else:
+        is_item = start + 2 < end and following & (PERIOD | CLOSER) != 0
+    return number & ALPHANUMERIC if is_item else 0
 
 
 @inline
@@ -177,7 +216,8 @@ def _borders(tokens: Stream, start: int, end: int) -> int:
     """How many bars and tabs a line has."""
     count = 0
     for token in range(start, end):
-        count += tokens.cues[token] & BAR != 0 or tokens.gaps[token] == TABBED
+        tabbed = tokens.gaps[token] == TABBED and not tokens.cues[token - 1] & (ENDING | CLOSER)
+        count += tabbed or tokens.cues[token] & BAR != 0
     return count
 
 

@@ -13,6 +13,8 @@ from sparkfcm.segmentation.characters import (
     LOWER,
     NEWLINE,
     SPACE,
+    TAB,
+    UPPER,
     at,
     character_set,
     is_in,
@@ -25,7 +27,7 @@ from sparkfcm.segmentation.characters import (
 EMPHASIS_MARKS = "*_`~"
 
 _STAR, _UNDERSCORE, _BACKTICK, _TILDE = map(ord, EMPHASIS_MARKS)
-_HASH, _EQUALS, _QUOTED, _BANG, _QUOTE, _BACKSLASH, _COMMA = map(ord, '#=>!"\\,')
+_HASH, _EQUALS, _QUOTED, _BANG, _QUOTE, _BACKSLASH = map(ord, '#=>!"\\')
 _OPEN, _CLOSE = map(ord, "()")
 
 _INDENT = character_set(" \t\0")
@@ -34,6 +36,8 @@ _HEADING_END = character_set("#= \t")
 _DASHES = character_set("-+\u2013\u2014")
 # The last two are the Symbol and Wingdings bullets that Word and PDFs leave.
 _BULLETS = character_set("•‣⁃◦▪▫■□●○◆►▶➢➤✓✔☐☑·\uf0b7\uf0a7")  # noqa: RUF001
+_BEFORE_LIST = character_set(".:!?\f\0")
+_AFTER_WILDCARD = character_set(".,;:/)")
 _IN_ADDRESS = character_set("/.#")
 _AFTER_ADDRESS = character_set("[]\n")
 
@@ -43,11 +47,14 @@ OPENERS = len(EMPHASIS_MARKS) * _LONGEST_MARK
 
 # Prose is seldom wrapped at fewer columns.
 _WRAPPED_LINE = 30
+_LONGEST_HEADING = 300
 
 
 @kernel
-def read_line_start(text: np.ndarray, start: int, previous_length: int, in_list: bool) -> bool:
-    """Hide the marks of a quotation, rule, heading or bullet. Return whether a bullet is there."""
+def read_line_start(
+    text: np.ndarray, start: int, previous_length: int, in_list: bool
+) -> tuple[int, bool]:
+    """Hide the marks of a quotation, rule, heading or bullet. Also say if a bullet was there."""
     first = skip_any(text, start, _INDENT)
     while at(text, first) == _QUOTED:
         rest = skip_any(text, first + 1, _INDENT)
@@ -55,17 +62,18 @@ def read_line_start(text: np.ndarray, start: int, previous_length: int, in_list:
             break
         first = overwrite(text, first, rest, SPACE)
     mark, run_end = at(text, first), _run_end(text, first)
-    spaced = at(text, run_end) != NEWLINE and kind_at(text, run_end) == BLANK
+    spaced = at(text, run_end) in (SPACE, TAB)
 
     rule_end = skip_any(text, first, _RULE)
     if mark in (_BACKTICK, _TILDE) and run_end - first >= 3:  # a fence, and the code's language
         while kind_at(text, rule_end) & ALPHANUMERIC:
             rule_end += 1
     if rule_end - first >= 3 and at(text, rule_end) == NEWLINE:
-        overwrite(text, first, rule_end, BREAK)
-    elif (mark == _HASH and spaced) or (mark == _EQUALS and run_end - first > 1):
+        return overwrite(text, first, rule_end, BREAK), False
+    if (mark == _HASH and spaced) or (mark == _EQUALS and run_end - first > 1):
         _set_heading_apart(text, first, run_end)
-    elif is_in(_BULLETS, mark) or (
+        return run_end, False
+    if is_in(_BULLETS, mark) or (
         spaced
         and run_end == first + 1
         and (mark == _STAR or is_in(_DASHES, mark))
@@ -74,14 +82,14 @@ def read_line_start(text: np.ndarray, start: int, previous_length: int, in_list:
         text[first] = BREAK
         if start:
             text[start - 1] = BREAK  # for tokens that came with the text, the bullet among them
-        return True
-    return False
+        return first + 1, True
+    return first, False
 
 
 @inline
 def _run_end(text: np.ndarray, start: int) -> int:
     end = start
-    while end < len(text) and text[end] == text[start] != NEWLINE:
+    while end < len(text) and text[end] == text[start] > SPACE:
         end += 1
     return end
 
@@ -90,17 +98,20 @@ def _run_end(text: np.ndarray, start: int) -> int:
 def _continues_prose(text: np.ndarray, start: int, dash: int, previous_length: int) -> bool:
     """Whether wrapping put a dash, or the "*" of "5 * 3", at the start of a line."""
     last = start - 2 - int(at(text, start - 2) == SPACE)
-    unfinished = kind_at(text, last) & ALPHANUMERIC or at(text, last) == _COMMA
-    if previous_length < _WRAPPED_LINE or not unfinished:
+    if previous_length < _WRAPPED_LINE or is_in(_BEFORE_LIST, at(text, last)):
         return False
-    end = _line_end(text, dash)
-    repeated = at(text, skip_any(text, end + 1, _INDENT)) == text[dash]
-    return not repeated and kind_at(text, dash + 2) & (LOWER | DIGIT) != 0
+    repeated = at(text, skip_any(text, _line_end(text, dash) + 1, _INDENT)) == text[dash]
+    is_capitalised = kind_at(text, dash + 2) == UPPER and (
+        (kind_at(text, dash + 3) | kind_at(text, dash + 4)) & LOWER != 0
+    )
+    return not (repeated or is_capitalised) and kind_at(text, dash + 2) & ALPHANUMERIC != 0
 
 
 @inline
 def _line_end(text: np.ndarray, position: int) -> int:
-    while at(text, position) != NEWLINE:
+    """Looks only so far, since this may be asked many times in a line of HTML."""
+    limit = position + _LONGEST_HEADING
+    while position < limit and at(text, position) not in (NEWLINE, BREAK):
         position += 1
     return position
 
@@ -108,13 +119,14 @@ def _line_end(text: np.ndarray, position: int) -> int:
 @inline
 def _set_heading_apart(text: np.ndarray, first: int, marks_end: int) -> None:
     end = last = _line_end(text, marks_end)
-    while last > marks_end and is_in(_HEADING_END, text[last - 1]):
+    is_whole = end < marks_end + _LONGEST_HEADING
+    while is_whole and last > marks_end and is_in(_HEADING_END, text[last - 1]):
         last -= 1
-    if at(text, last) == _HASH:  # "C#"
+    if last < end and text[last] == _HASH:  # "C#"
         last += 1
     overwrite(text, first, marks_end, BREAK)
     overwrite(text, last, end, BREAK)
-    if last == end < len(text):
+    if is_whole and last == end < len(text):
         text[end] = BREAK
     if first:
         text[first - 1] = BREAK
@@ -141,7 +153,8 @@ def read_emphasis(text: np.ndarray, start: int, openers: np.ndarray) -> int:
         overwrite(text, start, end, HIDDEN)
         openers[slot] = -1
     elif after != BLANK and not before & ALPHANUMERIC:
-        openers[slot] = start
+        if mark == _BACKTICK or not is_in(_AFTER_WILDCARD, at(text, end)):
+            openers[slot] = start
     return end
 
 

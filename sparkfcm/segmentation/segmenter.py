@@ -8,9 +8,9 @@ import pyarrow as pa
 from sparkfcm.documents.schema import MAX_TOKENS_PER_SENTENCE, SENTENCE
 from sparkfcm.primitives.distinct import distinct_strings
 from sparkfcm.primitives.lists import gather, integers, lengths_of, offsets_of, owners_of, ranges
-from sparkfcm.segmentation.characters import Characters
+from sparkfcm.segmentation.characters import HIDDEN, Characters
 from sparkfcm.segmentation.cleaning import clean
-from sparkfcm.segmentation.cues import CueTable
+from sparkfcm.segmentation.cues import CLOSER, CueTable
 from sparkfcm.segmentation.cutters import make_cutter
 from sparkfcm.segmentation.lines import (
     NEW_LINE,
@@ -23,6 +23,8 @@ from sparkfcm.segmentation.lines import (
 from sparkfcm.segmentation.rules import TokenizerRules
 from sparkfcm.segmentation.sentences import read_punctuation
 from sparkfcm.segmentation.tokens import Tokens, tokenize
+
+_NO_SPANS = np.empty((2, 0), np.int32)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Segmenter:
         given = _given_spans(sentences, characters)
         tokens = tokenize(characters.points, np.union1d(characters.offsets, given), self._cutter)
         offsets = tokens.starts.searchsorted(characters.offsets).astype(np.int32)
-        firsts = self._sentence_starts(characters, tokens, offsets, given)
+        firsts = _sentence_starts(characters, tokens, self._cues(tokens), offsets, given)
 
         shifts = np.repeat(characters.offsets[:-1], np.diff(offsets))
         starts, ends = tokens.starts - shifts, tokens.ends - shifts
@@ -92,36 +94,46 @@ class Segmenter:
         _check_spans(starts, ends, owners_of(offsets), characters)
         shifts = np.repeat(characters.offsets[:-1], counts)
         tokens = Tokens(starts + shifts, ends + shifts, *distinct_strings(words.flatten()))
-        firsts = self._sentence_starts(characters, tokens, offsets, _given_spans(None, characters))
+        cues = self._cues(tokens)
+        cues[_is_markup(characters, tokens)] = CLOSER  # a footnote's mark stays with its sentence
+        firsts = _sentence_starts(characters, tokens, cues, offsets, _NO_SPANS)
         return _sentence_column(firsts, offsets, starts, ends)
 
-    def _sentence_starts(
-        self, characters: Characters, tokens: Tokens, offsets: np.ndarray, given: np.ndarray
-    ) -> np.ndarray:
-        """The tokens that start a sentence, then the number of tokens."""
-        cues = gather(self._cue_table.cues(tokens.vocabulary), tokens.numbers)
-        gaps = np.empty(len(cues) + 1, np.uint8)
-        stream = Stream(tokens.starts, tokens.ends, cues, gaps)
-        measure_gaps(characters.points, stream)
-        gaps[offsets] = NEW_SENTENCE
-        read_lines(stream, np.flatnonzero(gaps >= NEW_LINE))
-        read_punctuation(cues, gaps, np.flatnonzero(gaps == NEW_SENTENCE))
+    def _cues(self, tokens: Tokens) -> np.ndarray:
+        return gather(self._cue_table.cues(tokens.vocabulary), tokens.numbers)
 
+
+def _sentence_starts(
+    characters: Characters, tokens: Tokens, cues: np.ndarray, offsets: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    """The tokens that start a sentence, then the number of tokens."""
+    gaps = np.empty(len(cues) + 1, np.uint8)
+    stream = Stream(tokens.starts, tokens.ends, cues, gaps)
+    measure_gaps(characters.points, stream)
+    gaps[offsets] = NEW_SENTENCE
+    read_lines(stream, np.flatnonzero(gaps >= NEW_LINE))
+    read_punctuation(cues, gaps, np.flatnonzero(gaps == NEW_SENTENCE))
+    if given.size:
         firsts, lasts = tokens.starts.searchsorted(given)
         gaps[ranges(firsts, lasts - firsts)] = SPACED
         gaps[firsts] = gaps[lasts] = NEW_SENTENCE
-        return _within_limit(np.flatnonzero(gaps == NEW_SENTENCE))
+    return _within_limit(np.flatnonzero(gaps == NEW_SENTENCE))
+
+
+def _is_markup(characters: Characters, tokens: Tokens) -> np.ndarray:
+    hidden = np.append(characters.points == HIDDEN, False)
+    return hidden[tokens.starts] & hidden[tokens.ends - 1] & (tokens.starts < tokens.ends)
 
 
 def _given_spans(sentences: pa.Array | None, characters: Characters) -> np.ndarray:
     """Starts and ends among the batch's code points, shaped (2, spans)."""
     if sentences is None:
-        return np.empty((2, 0), np.int32)
+        return _NO_SPANS
     if len(sentences) != len(characters.offsets) - 1:
         raise ValueError("each text needs one list of sentences, or null")
     spans, owners = sentences.flatten(), owners_of(offsets_of(lengths_of(sentences)))
     if not len(spans):
-        return np.empty((2, 0), np.int32)
+        return _NO_SPANS
     starts, ends = integers(spans.field("start")), integers(spans.field("end"))
     _check_spans(starts, ends, owners, characters)
     return np.stack([starts, ends]) + characters.offsets[owners]

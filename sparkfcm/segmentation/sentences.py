@@ -6,9 +6,10 @@ from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.segmentation.characters import ALPHANUMERIC, DIGIT, LETTER, LOWER, UPPER
 from sparkfcm.segmentation.cues import (
     ABBREVIATION,
-    BEFORE_NUMBER,
+    AFTER_COMPANY,
     CAPITALISED,
     CLOSER,
+    COMPANY_SUFFIX,
     DOTTED,
     ELLIPSIS,
     ENDING,
@@ -28,8 +29,9 @@ from sparkfcm.segmentation.cues import (
     REPORTING_VERB,
     STARTER,
     STOP_WORD,
-    TITLE,
     UNCAPITALISED,
+    binds_to_next,
+    is_acronym,
 )
 from sparkfcm.segmentation.lines import GLUED, NEW_SENTENCE
 
@@ -65,12 +67,23 @@ def _read_paragraph(cues: np.ndarray, gaps: np.ndarray) -> None:
             marks |= cues[following]
             quoting ^= cues[following] & QUOTE != 0
             following += 1
-        is_label = words == 0 or (words == 1 and seen & ITEM_NUMBER and not marks & EXCLAMATION)
-        if following < len(cues) and not is_label:
-            if _ends_sentence(cues, gaps, token, following, marks, seen):
-                gaps[following] = NEW_SENTENCE
-                words = seen = 0
+        if (
+            following < len(cues)
+            and (not _is_label(cues, token, words) or (words and marks & EXCLAMATION))
+            and _ends_sentence(cues, gaps, token, following, marks, seen)
+        ):
+            gaps[following] = NEW_SENTENCE
+            words = seen = 0
         token = following
+
+
+@inline
+def _is_label(cues: np.ndarray, token: int, words: int) -> bool:
+    """Whether a sentence's first `words`, up to the mark at `token`, are "2." or "Table 2."."""
+    last = token if cues[token] & DOTTED else token - 1
+    if words == 2 and _cue(cues, last - 1) & LETTERED:
+        words = 1
+    return words == 0 or (words == 1 and _cue(cues, last) & ITEM_NUMBER != 0)
 
 
 @inline
@@ -79,7 +92,7 @@ def _trails(cues: np.ndarray, gaps: np.ndarray, token: int, quoting: bool, marks
     cue = cues[token]
     if cue & (_MARKS | CLOSER):
         return True
-    if cue & QUOTE:
+    if cue & QUOTE and not cue & OPENER:
         touches_next = token + 1 < len(cues) and gaps[token + 1] == GLUED
         if touches_next == (gaps[token] == GLUED):  # tokenised text, or a script without spaces
             return quoting and not marks & FULL_STOP
@@ -102,9 +115,11 @@ def _ends_sentence(
     if marks & FULL_STOP:
         return True
     first = following
-    while first < following + _LOOK_AHEAD and _cue(cues, first) & (OPENER | QUOTE):
+    while first < following + _LOOK_AHEAD and not _cue(cues, first) & ALPHANUMERIC:
         first += 1
     after = _cue(cues, first)
+    if cues[following] & OPENER and after & NUMBER and _cue(cues, first + 1) & CLOSER:
+        return after & ITEM_NUMBER != 0  # "(2)" starts an item, but "(1965)" is an aside
     # Capitals tell nothing where the text has no others, or has none.
     has_case = (seen | after) & UPPER != 0 and (seen | after) & LOWER != 0
     is_small = has_case and seen & UPPER != 0 and after & UNCAPITALISED != 0 and not after & UPPER
@@ -123,22 +138,20 @@ def _ends_sentence(
     if marks & ELLIPSIS or (cues[token] & PERIOD and cues[token + 1] & PERIOD):
         return has_case and after & CAPITALISED != 0
 
-    word = token if cues[token] & DOTTED else token - 1
-    before = _cue(cues, word)
     if cues[token] & DOTTED and marks & PERIOD:  # "Inc.)." has a full stop of its own
         return not is_small
-    if before & BEFORE_NUMBER and after & DIGIT:
-        return False
-    if before & TITLE and not (has_case and _is_acronym(before)):
+    word = token if cues[token] & DOTTED else token - 1
+    before = _cue(cues, word)
+    if binds_to_next(before, after, has_case):
         return False
     if _is_abbreviation(before, has_case):
-        is_final = before & FINAL_ABBREVIATION or (
-            before & INITIALS and _cue(cues, word - 1) & LETTERED
-        )
-        if is_final and has_case and after & CAPITALISED:
+        is_letter = before & INITIALS and _cue(cues, word - 1) & LETTERED
+        if (is_letter or before & FINAL_ABBREVIATION) and has_case and after & CAPITALISED:
             return True
-        is_initial = before & ITEM_NUMBER and before & LETTER
-        return is_opening and (has_case or not is_initial or is_final != 0)
+        if before & COMPANY_SUFFIX and first == following and _may_be_name(after):
+            return True
+        is_initial = before & ITEM_NUMBER and before & LETTER and not is_letter
+        return is_opening and (has_case or not is_initial)
     if is_small:  # after a short word this is more likely an abbreviation that we do not know
         is_whole = before & (LONG | STOP_WORD | NUMBER) != 0 and not marks & (QUOTE | CLOSER)
         return is_whole or after & (STARTER | DIGIT) != 0
@@ -146,9 +159,8 @@ def _ends_sentence(
 
 
 @inline
-def _is_acronym(cue: int) -> bool:
-    """Unlike "Ms.", the "MS." of ordinary text can end a sentence."""
-    return not cue & (LOWER | INITIALS)
+def _may_be_name(cue: int) -> bool:
+    return cue & CAPITALISED != 0 and cue & LOWER != 0 and not cue & (AFTER_COMPANY | ABBREVIATION)
 
 
 @inline
@@ -158,7 +170,7 @@ def _is_abbreviation(cue: int, has_case: bool) -> bool:
     if cue & DOTTED:  # the tokenizer keeps the full stops of German ordinals too
         return not cue & DIGIT or cue & (ITEM_NUMBER | EXCEPTION) != 0
     if has_case:
-        return cue & ABBREVIATION != 0 and not _is_acronym(cue)
+        return cue & ABBREVIATION != 0 and not is_acronym(cue)
     return cue & (ABBREVIATION | EXCEPTION) != 0
 
 
