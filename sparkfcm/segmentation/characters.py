@@ -56,7 +56,7 @@ class Characters(NamedTuple):
 
 
 def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(bytearray(text, "utf-32-le"), np.int32)
+    return np.array([text]).view(np.int32)[: len(text)]
 
 
 def as_text(points: np.ndarray) -> str:

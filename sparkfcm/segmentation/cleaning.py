@@ -1,5 +1,7 @@
 """One pass over each text that overwrites whatever is markup and not prose."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,9 +24,9 @@ from sparkfcm.segmentation.characters import (
 )
 from sparkfcm.segmentation.invisible import simplify
 
-_OPEN, _CLOSE, _PERIOD, _HYPHEN = map(ord, "[].-")
+_OPEN, _CLOSE, _PERIOD, _HYPHEN, _BULLET = map(ord, "[].-•")
 _EMPHASIS = character_set(markdown.EMPHASIS_MARKS)
-_MAY_START_MARKUP = character_set("<&[].\n\f" + markdown.EMPHASIS_MARKS + footnotes.RAISED_DIGITS)
+_MAY_START_MARKUP = character_set("<&[].•\n\f" + markdown.EMPHASIS_MARKS + footnotes.RAISED_MARKS)
 
 
 def clean(texts: pa.Array) -> Characters:
@@ -45,9 +47,12 @@ def _clean_all(texts: Characters, end_tags: np.ndarray, openers: np.ndarray) -> 
 @kernel
 def _hide_markup(text: np.ndarray, end_tags: np.ndarray, openers: np.ndarray) -> None:
     # Numba would compile a callee again for each literal that it is passed.
-    line_start, bracket, knows_tags = np.int64(0), np.int64(-1), False
+    line_start: Any = np.int64(0)
+    bracket: Any = np.int64(-1)
+    in_list: Any = np.bool_(False)
+    knows_tags, in_paragraph, tag_end = False, False, -1
     overwrite(openers, 0, len(openers), -1)
-    position, in_list = markdown.read_line_start(text, line_start, line_start, np.bool_(False))
+    position, in_list = markdown.read_line_start(text, line_start, line_start, in_list)
     while position < len(text):
         point = text[np.uint64(position)]
         if not is_in(_MAY_START_MARKUP, point):
@@ -62,6 +67,8 @@ def _hide_markup(text: np.ndarray, end_tags: np.ndarray, openers: np.ndarray) ->
             if _join_hyphenated(text, position):
                 position += 1
             else:
+                if in_paragraph and position != tag_end:
+                    in_paragraph = html.flow_line(text, position)
                 in_item = in_list and (is_blank or kind_at(text, line_start) == BLANK)
                 position, is_item = markdown.read_line_start(text, line_start, length, in_list)
                 in_list = is_item or in_item
@@ -69,7 +76,14 @@ def _hide_markup(text: np.ndarray, end_tags: np.ndarray, openers: np.ndarray) ->
             if not knows_tags:
                 html.list_end_tags(text, end_tags)
                 knows_tags = True
-            position = html.hide_tag(text, position, end_tags)
+            position, role = html.hide_tag(text, position, end_tags)
+            if role in (html.PARAGRAPH, html.BLOCK, html.LINE):
+                in_paragraph = role == html.PARAGRAPH or (in_paragraph and role == html.LINE)
+                tag_end = position
+        elif point == _BULLET:
+            if kind_at(text, position - 1) == BLANK:  # a list that has lost its line breaks
+                text[position] = BREAK
+            position += 1
         elif point == html.AMPERSAND:
             position = html.read_entity(text, position)
         elif point == _OPEN:

@@ -102,6 +102,7 @@ class SpacyCutter:
 
 
 def _flags(tokens: Iterable[str]) -> bytes:
+    """A byte for each character, which is 1 where a token starts."""
     return b"".join([b"\1".ljust(len(token), b"\0") for token in tokens])
 
 

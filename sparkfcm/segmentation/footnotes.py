@@ -12,7 +12,6 @@ from sparkfcm.segmentation.characters import (
     DIGIT,
     HIDDEN,
     LETTER,
-    LOWER,
     NEWLINE,
     SPACE,
     UPPER,
@@ -29,12 +28,13 @@ from sparkfcm.segmentation.characters import (
     visible_before,
 )
 
-RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+RAISED_MARKS = "⁰¹²³⁴⁵⁶⁷⁸⁹†‡"
 
-_CLOSE, _CARET, _ZERO, _COMMA, _HYPHEN = map(ord, "]^0,-")
-_RAISED = character_set(RAISED_DIGITS)
+_OPEN, _CLOSE, _CARET, _ZERO, _COMMA, _HYPHEN = map(ord, "[]^0,-")
+_RAISED = character_set(RAISED_MARKS)
 _PUNCTUATION = character_set(".,;:!?\"'\u201d\u2019\xbb\u3002")
-_BRACKETS = character_set(")]%")
+_AFTER_FIGURES = character_set(")%")
+_NOTE_LETTERS = character_set("abcdefgh")  # a later letter is more likely an index
 _SEPARATORS = character_set(",;-\u2013 ")
 _NAME = character_set("abcdefghijklmnopqrstuvwxyzN ?")
 
@@ -67,7 +67,7 @@ def follows_prose(text: np.ndarray, position: int) -> bool:
 
 @kernel
 def hide_raised_mark(text: np.ndarray, start: int) -> int:
-    """Hide the raised digits of "Acme¹", but not those of "km²" or "¹⁴C"."""
+    """Hide the marks of "Acme¹" and "Acme†", but not the digits of "km²" or "¹⁴C"."""
     end = skip_any(text, start, _RAISED)
     if follows_prose(text, start) and not kind_at(text, end) & ALPHANUMERIC:
         overwrite(text, start, end, HIDDEN)
@@ -94,20 +94,23 @@ def hide_bracketed_mark(text: np.ndarray, start: int) -> int:
         last -= int(at(text, last) == SPACE)  # the first half of a CRLF
     after_punctuation = is_in(_PUNCTUATION, at(text, last))
 
-    close = _named_note_end(text, start + 1)
+    doubled = int(at(text, start + 1) == _OPEN)  # "[[1]]" is Markdown's link to a note
+    first = start + 1 + doubled
+    close = _named_note_end(text, first)
     if not close:
-        close, is_pair = _numbers_end(text, start + 1)
-        if not close and not spaced and kind_at(text, start + 1) & LOWER:
-            close = start + 2
+        close, is_pair = _numbers_end(text, first)
+        if not close and not spaced and is_in(_NOTE_LETTERS, at(text, first)):
+            close = first + 1
         if spaced:  # "in [1]" needs its mark, and "[1, 5]" may be an interval
             placed = _ends_word(text, last, _WORD_LETTERS) and not is_pair
         else:
-            placed = _ends_word(text, last, 2) or is_in(_BRACKETS, at(text, last))
+            placed = _ends_word(text, last, 2) or is_in(_AFTER_FIGURES, at(text, last))
             placed |= kind_at(text, last) == DIGIT
         if not (placed or after_punctuation):
             return start + 1
-    if not close or at(text, close) != _CLOSE:
+    if not close or not at(text, close) == at(text, close + doubled) == _CLOSE:
         return start + 1
+    close += doubled
 
     goes_on = kind_at(text, close + 1) & ALPHANUMERIC or at(text, close + 1) == _HYPHEN
     if goes_on and (spaced or not after_punctuation or kind_at(text, close + 1) != UPPER):

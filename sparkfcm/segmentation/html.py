@@ -35,15 +35,15 @@ OPEN, AMPERSAND = map(ord, "<&")
 _BRACKET = ord("[")
 _CLOSE, _SLASH, _EQUALS, _QUOTE, _BANG, _QUERY, _HYPHEN, _HASH, _SEMICOLON = map(ord, '>/="!?-#;')
 
-_UNKNOWN, _INLINE, _BLOCK, _CELL, _LINE, _CODE, _RAISED = range(7)
+_UNKNOWN, _INLINE, PARAGRAPH, BLOCK, _CELL, LINE, _CODE, _RAISED = range(8)
 _ELEMENTS = {
     _INLINE: "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q s samp "
     "small span strike strong sub time tt u var wbr",
-    _BLOCK: "address article aside blockquote body button caption center dd details div dl dt "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol option p "
-    "pre section summary table tbody tfoot thead title tr ul",
+    PARAGRAPH: "blockquote caption dd div dt figcaption h1 h2 h3 h4 h5 h6 li p summary title",
+    BLOCK: "address article aside body button center details dl figure footer form head header "
+    "hr html main nav ol option pre section table tbody tfoot thead tr ul",
     _CELL: "td th img",
-    _LINE: "br",
+    LINE: "br",
     _CODE: "script style",
     _RAISED: "sup",
 }
@@ -75,37 +75,49 @@ def list_end_tags(text: np.ndarray, ended: np.ndarray) -> None:
 
 
 @kernel
-def hide_tag(text: np.ndarray, start: int, ended: np.ndarray) -> int:
-    """Hide the tag, comment or declaration at the "<" at `start`, if it is one."""
+def hide_tag(text: np.ndarray, start: int, ended: np.ndarray) -> tuple[int, int]:
+    """Hide the tag, comment or declaration at the "<" at `start`, if it is one.
+
+    Also return its role, in which the end of a PARAGRAPH counts as a BLOCK.
+    """
     second = at(text, start + 1)
     if second == _BANG and at(text, start + 2) == at(text, start + 3) == _HYPHEN:
-        return overwrite(text, start, _comment_end(text, start), HIDDEN)
+        return overwrite(text, start, _comment_end(text, start), HIDDEN), _INLINE
     is_end, declares = second == _SLASH, second in (_BANG, _QUERY)
     first = start + 1 + int(is_end or declares)
     last = skip_any(text, first, _NAME)
     end = _tag_end(text, last) if last > first and kind_at(text, first) & LETTER else 0
     name = hash_of(text, first, last, True)
-    role = _BLOCK if declares else find(_ROLES, name)
+    role = BLOCK if declares else find(_ROLES, name)
     known = role != _UNKNOWN or is_end or ended[top_bits(name, _SLOT_BITS)] == name
     if not (end and (declares or _reads_as_tag(text, last, end, known))):
-        return start + 1
+        return start + 1, _UNKNOWN
 
     if role == _CODE and not is_end and ended[top_bits(name, _SLOT_BITS)] == name:
         end = _next_end_tag(text, end, name)
-    if role in (_CELL, _LINE):  # the source's own line break after these is only layout
+    if role in (_CELL, LINE):  # the source's own line break after these is only layout
         line_end = skip_any(text, end, _INDENT)
         if at(text, skip_any(text, line_end + 1, _INDENT)) != NEWLINE == at(text, line_end):
             end = line_end + 1
     overwrite(text, start, end, HIDDEN)
-    if role in (_BLOCK, _CODE, _LINE):  # read on at the break, since a bullet may follow
-        text[end - 1] = NEWLINE if role == _LINE else BREAK
-        return end - 1
+    if role in (PARAGRAPH, BLOCK, _CODE, LINE):  # read on at the break, since a bullet may follow
+        text[end - 1] = NEWLINE if role == LINE else BREAK
+        return end - 1, BLOCK if role == PARAGRAPH and is_end else role
     if role == _RAISED and not is_end:
-        return _read_superscript(text, start, end, name)
+        return _read_superscript(text, start, end, name), role
     if role == _CELL or (is_end and at(text, end) == OPEN and kind_at(text, end + 1) & LETTER):
         # Elements side by side are separate words, or fields if they are XML's.
         text[start] = BREAK if role == _UNKNOWN else SPACE
-    return end
+    return end, role
+
+
+@inline
+def flow_line(text: np.ndarray, position: int) -> bool:
+    """Make a space of a line break in a paragraph's source, unless a blank line ends it there."""
+    if text[position] == BREAK or at(text, skip_any(text, position + 1, _INDENT)) == NEWLINE:
+        return False
+    text[position] = SPACE
+    return True
 
 
 @inline

@@ -31,6 +31,7 @@ from sparkfcm.segmentation.cues import (
     PERIOD,
     QUOTE,
     STARTER,
+    STOP_WORD,
     UNCAPITALISED,
     binds_to_next,
 )
@@ -38,6 +39,7 @@ from sparkfcm.segmentation.cues import (
 # What stands between a token and the one before it.
 GLUED, SPACED, TABBED, NEW_LINE, NEW_SENTENCE = range(5)
 
+_CLAUSE_WORDS = 4
 _COLUMN_SPACES = 3
 _NARROWEST_WRAP = 20
 _WIDEST_WRAP = 140
@@ -58,7 +60,7 @@ def measure_gaps(points: np.ndarray, tokens: Stream) -> None:
     """Fill in `gaps`. A blank line starts a new sentence."""
     end = 0
     for token, start in enumerate(tokens.starts):
-        gap = np.int64(start > end)
+        gap = int(start > end)
         if start > end and (start > end + 1 or points[end] != SPACE):
             gap = _gap(points[end:start])
         tokens.gaps[token], end = gap, tokens.ends[token]
@@ -144,9 +146,29 @@ def _wrapped_widths(tokens: Stream, lines: np.ndarray, has_case: bool) -> tuple[
         usual = total / running_on
         return 0.8 * min(usual, _WIDEST_WRAP), 1.5 * usual + 10
     is_prose = _is_finished(tokens, lines[-2], lines[-1]) or (not has_case and longest > _NARROW)
-    if has_case and len(lines) > 5:  # so many wrapped lines would have shown some sign of it
+    # Five wrapped lines would have shown some sign of it.
+    if has_case and (len(lines) > 5 or (longest <= _NARROW and _are_clauses(tokens, lines))):
         is_prose = False
     return longest * (0.9 if longest > _NARROW else 1.0), _WIDEST_WRAP if is_prose else 0.0
+
+
+@inline
+def _are_clauses(tokens: Stream, lines: np.ndarray) -> bool:
+    """Whether each line after an unfinished one opens like "Omar Tell founded" or "Shares rose"."""
+    for line in range(1, len(lines) - 1):
+        start, here, end = lines[line - 1], lines[line], lines[line + 1]
+        if _is_finished(tokens, start, here):
+            continue
+        verb = here
+        while verb < end - 1 and tokens.cues[verb] & CAPITALISED:
+            verb += 1
+        if here - start < _CLAUSE_WORDS or not tokens.cues[verb] & UNCAPITALISED:
+            return False
+        # Before "in" or "was", only a whole name after another is evidence enough.
+        is_second_name = verb - here > 1 and tokens.cues[here - 1] & CAPITALISED != 0
+        if tokens.cues[verb] & STOP_WORD and not is_second_name:
+            return False
+    return True
 
 
 @inline
@@ -238,7 +260,7 @@ def _is_headline(tokens: Stream, start: int, here: int, end: int) -> bool:
     if tokens.gaps[start] != NEW_SENTENCE:
         return False
     words, small = _count_case(tokens, start, here)
-    return words >= 4 and small == 0 and _count_case(tokens, here, end)[1] > 0
+    return words >= _CLAUSE_WORDS and small == 0 and _count_case(tokens, here, end)[1] > 0
 
 
 @inline

@@ -20,6 +20,7 @@ from sparkfcm.segmentation.characters import (
     is_in,
     kind_at,
     overwrite,
+    skip,
     skip_any,
     visible_before,
 )
@@ -28,7 +29,7 @@ EMPHASIS_MARKS = "*_`~"
 
 _STAR, _UNDERSCORE, _BACKTICK, _TILDE = map(ord, EMPHASIS_MARKS)
 _HASH, _EQUALS, _QUOTED, _BANG, _QUOTE, _BACKSLASH = map(ord, '#=>!"\\')
-_OPEN, _CLOSE = map(ord, "()")
+_OPEN, _CLOSE, _OPEN_SQUARE, _CLOSE_SQUARE = map(ord, "()[]")
 
 _INDENT = character_set(" \t\0")
 _RULE = character_set("-=_*~`|:+# \t\u2014\u2500\u2550")
@@ -148,13 +149,13 @@ def read_emphasis(text: np.ndarray, start: int, openers: np.ndarray) -> int:
     kind = int(mark == _UNDERSCORE) + 2 * int(mark == _BACKTICK) + 3 * int(mark == _TILDE)
     slot = kind * _LONGEST_MARK + length - 1
     before, after = kind_at(text, visible_before(text, start)), kind_at(text, end)
+    is_wildcard = mark != _BACKTICK and is_in(_AFTER_WILDCARD, at(text, end))  # "*.txt"
     if openers[slot] >= 0 and before != BLANK and not after & ALPHANUMERIC:
         overwrite(text, openers[slot], openers[slot] + length, HIDDEN)
         overwrite(text, start, end, HIDDEN)
         openers[slot] = -1
-    elif after != BLANK and not before & ALPHANUMERIC:
-        if mark == _BACKTICK or not is_in(_AFTER_WILDCARD, at(text, end)):
-            openers[slot] = start
+    elif after != BLANK and not before & ALPHANUMERIC and not is_wildcard:
+        openers[slot] = start
     return end
 
 
@@ -181,9 +182,15 @@ def address_end(text: np.ndarray, start: int) -> int:
 
 @inline
 def hide_link(text: np.ndarray, opening: int, closing: int) -> int:
-    """Leave only the words of "[words](address)" or "![words](address)"."""
-    end = address_end(text, closing + 1)
-    if opening < 0 or end == closing + 1:
+    """Leave only the words of "[words](address)", "![words](address)" or "[words][label]"."""
+    if opening < 0:
         return closing + 1
+    end = address_end(text, closing + 1)
+    if at(text, end) == _OPEN_SQUARE and kind_at(text, opening - 1) == BLANK:
+        label_end = skip(text, end + 1, LOWER | DIGIT)
+        if at(text, label_end) == _CLOSE_SQUARE and kind_at(text, opening + 1) & LETTER:
+            end = label_end + 1
+    if end == closing + 1:
+        return end
     overwrite(text, opening - int(at(text, opening - 1) == _BANG), opening + 1, HIDDEN)
     return overwrite(text, closing, end, HIDDEN)

@@ -1,7 +1,7 @@
 """From cleaned texts to tokens: split at spaces, cut each distinct chunk once, copy the result."""
 
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,8 @@ from sparkfcm.segmentation.cutters import Cutter
 # Table cells' borders, bullets and daggers, which spaCy would leave inside words.
 _STANDS_ALONE = character_set("|•†‡")
 _FIRST_ALONE = ord("|")
+
+_SEED, _MULTIPLIER = np.uint64(0x2545F4914F6CDD1D), np.uint64(0x9E3779B97F4A7C15)
 
 
 class Tokens(NamedTuple):
@@ -74,6 +76,12 @@ def _stands_alone(point: int) -> bool:
     return point >= _FIRST_ALONE and is_in(_STANDS_ALONE, point)
 
 
+@inline
+def _hashed(key: np.uint64, point: int) -> Any:
+    """One multiplication, where `mix` waits for two."""
+    return (key ^ key >> np.uint64(32) ^ np.uint64(point)) * _MULTIPLIER
+
+
 @kernel
 def _find_chunks(points: np.ndarray, edges: np.ndarray, chunks: _Chunks, hashes: np.ndarray) -> int:
     """A chunk starts and ends with a visible character, and only those are hashed."""
@@ -85,18 +93,23 @@ def _find_chunks(points: np.ndarray, edges: np.ndarray, chunks: _Chunks, hashes:
             position += 1
             if point <= SPACE:
                 continue
-            start, end, length, key = position - 1, position, 1, mix(0, point)
-            while position < limit and not _stands_alone(point):
+            start, key = position - 1, _hashed(_SEED, point)
+            stop = position if _stands_alone(point) else limit
+            while position < stop and SPACE < points[np.uint64(position)] < _FIRST_ALONE:
+                key = _hashed(key, points[np.uint64(position)])  # most chunks need only this loop
+                position += 1
+            end, length = position, position - start
+            while position < stop:
                 following = points[np.uint64(position)]
                 if following > SPACE and not _stands_alone(following):
-                    end, length, key = position + 1, length + 1, mix(key, following)
+                    end, length, key = position + 1, length + 1, _hashed(key, following)
                 elif following > TAIL:
                     break
                 elif following == TAIL and end == position:
                     end += 1
                 position += 1
             chunks.starts[count], chunks.ends[count], chunks.lengths[count] = start, end, length
-            hashes[count] = key
+            hashes[count] = mix(key)
             count += 1
     return count
 
@@ -105,10 +118,13 @@ def _find_chunks(points: np.ndarray, edges: np.ndarray, chunks: _Chunks, hashes:
 def _copy_visible(points: np.ndarray, starts: np.ndarray, copies: Characters) -> None:
     for number, start in enumerate(starts):
         position, size = np.int64(start), np.int64(copies.offsets[number])
-        while size < copies.offsets[number + 1]:
-            copies.points[size] = points[position]
-            size += points[position] > TAIL
+        end = copies.offsets[number + 1]
+        while size < end:
+            point = points[np.uint64(position)]
             position += 1
+            if point > TAIL:
+                copies.points[np.uint64(size)] = point
+                size += 1
 
 
 @kernel
@@ -142,9 +158,10 @@ def _place_pieces(
     placed: np.ndarray,
 ) -> None:
     """The rows of `placed` get each token's start, end and word."""
-    token = 0
+    token = np.uint64(0)
     for chunk, number in enumerate(numbers):
-        end, limit = np.int64(chunks.starts[chunk]), chunks.ends[chunk]
+        end: Any = np.int64(chunks.starts[chunk])
+        limit = chunks.ends[chunk]
         is_plain = limit - end == chunks.lengths[chunk]
         for piece in range(first_pieces[number], first_pieces[number + 1]):
             if is_plain:
@@ -152,7 +169,7 @@ def _place_pieces(
             else:
                 start, end = _visible_span(points, end, limit, lengths[piece])
             placed[0, token], placed[1, token], placed[2, token] = start, end, words[piece]
-            token += 1
+            token += np.uint64(1)
 
 
 @inline

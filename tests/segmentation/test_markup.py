@@ -18,6 +18,8 @@ CLEAN = "Lucien Abadie works for Tamarind Airlines ."
         "Lucien Abadie<sup>1,2</sup> works for Tamarind Airlines.",
         'Lucien Abadie works for Tamarind Airlines.<sup id="c"><a href="#n">&#91;1&#93;</a></sup>',
         "<p>Lucien Abadie works for Tamarind Airlines.</p>",
+        "<div>\r\n  Lucien\r\n  Abadie works for <b>Tamarind\nAirlines</b>.\n</div>",
+        "[Lucien Abadie][la] works for Tamarind Airlines†.[[2]](#note-2)",
         "<b>Lucien Abadie</b> works for <B>T</B>amarind <i>Airlines</i>.",
         '<a href="/a?b>c" class=x>Lucien</a><a\nhref=y>Abadie</a> works for Tamarind Airlines.',
         "<!DOCTYPE html><style>p {}</style><script>if (a<b) go()</script><!-- a <b> c -->"
@@ -44,7 +46,7 @@ def test_markup_leaves_clean_words(read, text):
         "if a <b and c> d or x<y and z>3",
         "List<String> from <ada@example.org> and <unk>",
         "[3H]thymidine, benzo[a]pyrene, imidazo[1,2-a]pyridine and [Ca2+](i)",
-        "x[1] lies in [1, 5], the interval [2, 3] or [0], as in [4]",
+        "x[1] or m[i][j] lies in [1, 5], the interval [2, 3] or [0], as in [4]",
         "he [the chairman] said [sic] in [2019] UKSC 5",
         "snake_case, _private and a_b_c",
         "5 * 3 * 2 and 5*3*2, *.txt or *.csv, p<0.05*",

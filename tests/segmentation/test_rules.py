@@ -13,7 +13,7 @@ from sparkfcm.segmentation.rules import TokenizerRules, load_rules
 from sparkfcm.segmentation.segmenter import Segmenter
 
 AWKWARD = (
-    "I can't, cannot (won't) pay US$5,000.50/day for 10km at 3pm; it's 20°C. and/or 1990-95... "
+    "I can't, cannot (won't) pay US$5,000.50/day for 10km at 3pm; it's 20°C and/or 1990-95... "
     '"Calif.-based" Ph.D.s, e.g. [3H]thymidine, C++ :-) https://example.org/a-b?c=d, a@b.org 5*3'
 )
 FRENCH = "L'anti-héros d'aujourd'hui, va-t-il à Saint-Étienne ?"

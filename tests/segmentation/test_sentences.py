@@ -79,6 +79,8 @@ def test_a_numbered_item_keeps_its_number(read, labels, newline):
         ["Ada Byron Joins Acme Robotics as Its New Chief", "Omar Tell founded a bank."],
         ["ADA BYRON JOINS ACME ROBOTICS AS CHIEF", "Omar Tell founded a bank."],
         ["Ada Byron joins Acme Robotics as its new chief", "The bank was sold."],
+        ["Ada Byron joins Acme Robotics", "Omar Tell founded Corvane."],
+        [*FACTS[:2], "Lena Voss was born in Turin."],
         ["ada joins acme", "omar tell founded corvane bank in 2019."],
         ["Side effects:", "nausea", "hearing loss", "rash"],
         ["Name\tEmployer", "ada byron\tacme", "omar tell\tcorvane"],
@@ -99,6 +101,9 @@ def test_headlines_and_rows_are_sentences(read, lines, newline):
         "<td>Ada Byron</td>\n <td>joined Acme</td>\n</tr><tr><td>Omar Tell</td><td>left</td>",
         "Ada Byron joined Acme\n=====\nOmar Tell left",
         "Ada Byron joined Acme\n \t\nOmar Tell left",
+        "• Ada Byron joined Acme • Omar Tell left",
+        "<p>Ada Byron joined Acme<br>\nOmar Tell left</p>",
+        "<p></p>Ada Byron joined Acme\nOmar Tell left",
         "Ada Byron joined Acme\u2029Omar Tell left",
         "- Ada Byron\n  joined Acme\n- Omar Tell\n  left",
     ],
@@ -113,6 +118,19 @@ def test_wrapping_changes_nothing(read, newline, recase):
     assert len(expected) == 4
     for width in range(36, 121):
         assert read(newline.join(textwrap.wrap(recase(PROSE), width))) == expected, width
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lucien Abadie works for\nTamarind Airlines.",
+        "Lucien Abadie works for Tamarind\nAirlines in the south of France.",
+        "Last year Lucien Abadie joined\nTamarind Airlines in Paris.",
+        "Lucien Abadie\nworks for Tamarind Airlines",
+    ],
+)
+def test_one_wrapped_sentence_is_no_headline(read, text):
+    assert read(text) == read(text.replace("\n", " "))
 
 
 def test_a_headline_stands_apart_from_wrapped_prose(read):
