@@ -68,7 +68,8 @@ def evaluate(
 
     models = Model.load(_local(model)), _entity_model(entities)
     evaluator = Evaluator(*models, ExtractOptions.of(**options))
-    return evaluator.summarize(evaluator.count(documents_table(documents).to_batches(4_096)))
+    table = documents_table(documents, IngestOptions(**evaluator.annotation))
+    return evaluator.summarize(evaluator.count(table.to_batches(4_096)))
 
 
 @flags_as_keywords()

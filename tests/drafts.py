@@ -8,7 +8,7 @@ from sparkfcm.documents.checks import check_document
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.files import Content, cut_records
 from sparkfcm.formats.options import CSV, JSON_LINES, IngestOptions
-from sparkfcm.formats.records import Record
+from sparkfcm.formats.records import RawTexts, Record
 
 # Fully annotated, so it never loads spaCy.
 PARSED = {
@@ -61,3 +61,14 @@ def relation_texts(draft):
         return None
     texts = {m.id: draft.text[m.start : m.end] for m in draft.mentions}
     return [(texts[r.subject], r.label, texts[r.object]) for r in draft.relations]
+
+
+def one_by_one(items):
+    """A reader's items, with each raw text as a record."""
+    for item in items:
+        if isinstance(item, RawTexts):
+            for row in item.columns.to_pylist():
+                path, _, line = row["source"].rpartition(":")
+                yield Record(path, int(line), row["text"])
+        else:
+            yield item

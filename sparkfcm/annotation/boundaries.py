@@ -3,43 +3,37 @@
 Mentions and relations have no say, so a text is cut alike with its labels and without them.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparkfcm.documents.arcs import arc_ranges
-from sparkfcm.documents.raw_document import RawDocument, Span, span_array, token_ranges
+from sparkfcm.documents.raw_document import RawDocument, Span, token_ranges
 
 # The values of spaCy's SENT_START attribute.
 MUST_START, MAY_START, NO_START = 1, 0, -1
 
 PIECE_TOKENS = 2_000
 
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|[\f\u2029]")
 _FULL_STOPS = frozenset(".!?\u3002\u0964")
 
 
-def cut_at_edges(tokens: NDArray[np.int64], spans: Sequence[Span]) -> NDArray[np.int64]:
-    """Split the tokens in which one of the spans begins or ends."""
-    edges = np.unique(span_array(spans))
-    begun = tokens[:, 0].searchsorted(edges)
-    cuts = edges[begun > tokens[:, 1].searchsorted(edges, side="right")]
-    return np.sort(np.concatenate([tokens, np.column_stack([cuts, cuts])]), axis=0)
+def sentence_starts(
+    raw: RawDocument, tokens: NDArray[np.int64], found: NDArray[np.int64] | None = None
+) -> NDArray[np.int64]:
+    """For each token, whether a sentence must, may or must not start there.
 
-
-def sentence_starts(raw: RawDocument, tokens: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For each token, whether a sentence must, may or must not start there."""
+    The tokens in `found` start one, unless a given sentence or tree holds them.
+    """
     count = len(tokens)
     starts = np.full(count + 1, MAY_START)
     if raw.heads is not None:
         starts[:] = MUST_START
         starts[inside(arc_ranges(np.array(raw.heads, dtype=np.int64)), count)] = NO_START
-    else:
-        breaks = [match.start() for match in _BLANK_LINE.finditer(raw.text)]
-        starts[tokens[:, 0].searchsorted(breaks)] = MUST_START
+    elif found is not None:
+        starts[found] = MUST_START
     if raw.sentences is not None:
         given = token_ranges(tokens, raw.sentences)
         starts[inside(given, count)] = NO_START

@@ -5,8 +5,9 @@ ends of a relation. It did not record which tokens and sentences came with the i
 made again here as format 1 made them, and what comes out otherwise is taken to have been given.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparkfcm.annotation import boundaries
+from sparkfcm.annotation.layers import add_missing_layers
 from sparkfcm.documents.raw_document import (
     UNKNOWN_SCHEME,
     RawDocument,
@@ -30,7 +32,7 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.primitives.lists import booleans, lengths_of
 
 if TYPE_CHECKING:
-    from sparkfcm.annotation.pipeline import Pipeline
+    from sparkfcm.annotation.pipeline import Analysis, Pipeline
 
 COLUMNS = tuple(name for name in DOCUMENTS.names if name not in ("domain", "metadata", "source"))
 """What `upgrade` reads."""
@@ -39,6 +41,7 @@ SHAPED_VERSION = 1
 """The format whose documents their labels may have shaped."""
 
 _TOKEN_LAYERS = ("lemmas", "pos", "ner")
+_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|[\f\u2029]")
 
 
 def upgrade(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -72,9 +75,10 @@ def _redone(documents: list[RawDocument]) -> Iterator[tuple[int, RawDocument]]:
         elif stored.annotator and stored.parse_scheme != UNKNOWN_SCHEME and not _laid_out(stored):
             by_annotator[stored.annotator][number] = stored
     for annotator, group in by_annotator.items():
-        pipeline = _load(annotator)
+        name, _, _version = annotator.rpartition("-")
+        pipeline = _load(name, annotator)
         group = {n: d for n, d in group.items() if d.parse_scheme == pipeline.parse_scheme}
-        yield from zip(group, _annotate_blind(list(group.values()), pipeline), strict=True)
+        yield from zip(group, _annotate_blind(list(group.values()), name, pipeline), strict=True)
 
 
 def _split_between_trees(stored: RawDocument) -> RawDocument:
@@ -87,12 +91,15 @@ def _split_between_trees(stored: RawDocument) -> RawDocument:
     return replace(stored, sentences=boundaries.sentence_spans(tokens, starts))
 
 
-def _annotate_blind(documents: list[RawDocument], pipeline: "Pipeline") -> list[RawDocument]:
+def _annotate_blind(
+    documents: list[RawDocument], name: str, pipeline: "Pipeline"
+) -> list[RawDocument]:
+    """Those that their labels did shape are annotated as `ingest` would now."""
     bare = [_as_given(stored, pipeline) for stored in documents]
     results = _annotated(bare, pipeline)
     changed = [n for n, blind in enumerate(results) if _parse(blind) != _parse(documents[n])]
     replays = _annotated([bare[n] for n in changed], pipeline, as_format_1=True)
-    redone = list(documents)
+    shaped = {}
     for number, replay in zip(changed, replays, strict=True):
         stored, blind = documents[number], results[number]
         if stored.annotator != pipeline.name:  # another version cannot tell what was given
@@ -100,10 +107,15 @@ def _annotate_blind(documents: list[RawDocument], pipeline: "Pipeline") -> list[
         if replay.sentences != stored.sentences:  # given, so that labels can only have cut tokens
             if blind.tokens == stored.tokens:
                 continue
-            [blind] = _annotated([replace(bare[number], sentences=stored.sentences)], pipeline)
+            bare[number] = replace(bare[number], sentences=stored.sentences)
+            [blind] = _annotated([bare[number]], pipeline)
         if _parse(blind) != _parse(replay):
-            redone[number] = _with_given_layers(blind, stored, replay)
-    return redone
+            shaped[number] = replay
+    add_missing_layers([bare[number] for number in shaped], annotator=name)
+    return [
+        _with_given_layers(bare[number], stored, shaped[number]) if number in shaped else stored
+        for number, stored in enumerate(documents)
+    ]
 
 
 def _as_given(stored: RawDocument, pipeline: "Pipeline") -> RawDocument:
@@ -113,7 +125,7 @@ def _as_given(stored: RawDocument, pipeline: "Pipeline") -> RawDocument:
     )
     raw.labelled_pairs = stored.labelled_pairs
     whole, _ = pipeline.tokenize(stored.text)
-    own = boundaries.cut_at_edges(whole, _mention_spans(stored) + (stored.sentences or []))
+    own = _cut_at_edges(whole, _mention_spans(stored) + (stored.sentences or []))
     if not np.array_equal(own, span_array(stored.tokens or [])) or set(stored.tags) - {"xpos"}:
         raw.tokens, raw.words = stored.tokens, stored.words
     ids = {mention.id for mention in stored.mentions or ()}
@@ -125,16 +137,42 @@ def _as_given(stored: RawDocument, pipeline: "Pipeline") -> RawDocument:
 def _annotated(
     bare: list[RawDocument], pipeline: "Pipeline", *, as_format_1: bool = False
 ) -> list[RawDocument]:
-    from sparkfcm.annotation.parsing import complete, prepare  # importing spaCy takes seconds
+    from sparkfcm.annotation.parsing import complete  # importing spaCy takes seconds
 
     raw_documents, analyses = [replace(raw, tags={}) for raw in bare], []
     for raw in raw_documents:
         cuts = _mention_spans(raw) if as_format_1 else []
-        analyses.append(prepare(raw, pipeline, cuts + (raw.sentences or [])))
+        analyses.append(_prepare(raw, pipeline, cuts + (raw.sentences or [])))
         if as_format_1:
             analyses[-1].starts[_held_together(raw)] = boundaries.NO_START
     complete(raw_documents, analyses, pipeline, ner=True)
     return raw_documents
+
+
+def _prepare(raw: RawDocument, pipeline: "Pipeline", cuts: Sequence[Span]) -> "Analysis":
+    """Format 1 took spaCy's tokens, cut at each edge of `cuts`, and the parser's sentences."""
+    from sparkfcm.annotation.pipeline import Analysis
+
+    given = raw.tokens is not None
+    if not given:
+        tokens = _cut_at_edges(pipeline.tokenize(raw.text)[0], cuts)
+        raw.tokens = list(zip(*tokens.T.tolist(), strict=True))
+    tokens = span_array(raw.tokens or [])
+    attributes = np.zeros((len(tokens), 1), np.uint64)
+    if not (given and pipeline.norms):
+        attributes = pipeline.attributes_of(raw.text, tokens)
+    spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)
+    breaks = tokens[:, 0].searchsorted([blank.start() for blank in _BLANK_LINE.finditer(raw.text)])
+    starts = boundaries.sentence_starts(raw, tokens, tokens[:, 0].searchsorted(breaks))
+    return Analysis(raw.spell_words(), spaces, attributes, starts)
+
+
+def _cut_at_edges(tokens: NDArray[np.int64], spans: Sequence[Span]) -> NDArray[np.int64]:
+    """Split the tokens in which one of the spans begins or ends."""
+    edges = np.unique(span_array(spans))
+    begun = tokens[:, 0].searchsorted(edges)
+    cuts = edges[begun > tokens[:, 1].searchsorted(edges, side="right")]
+    return np.sort(np.concatenate([tokens, np.column_stack([cuts, cuts])]), axis=0)
 
 
 def _with_given_layers(blind: RawDocument, stored: RawDocument, replay: RawDocument) -> RawDocument:
@@ -175,10 +213,9 @@ def _laid_out(stored: RawDocument) -> bool:
     return RawDocument.from_words("", sentences).text == stored.text
 
 
-def _load(annotator: str) -> "Pipeline":
+def _load(name: str, annotator: str) -> "Pipeline":
     from sparkfcm.annotation.pipeline import load_pipeline  # importing spaCy takes seconds
 
-    name, _, _version = annotator.rpartition("-")
     try:
         return load_pipeline(name)
     except SparkfcmError as error:

@@ -1,4 +1,4 @@
-"""Runs documents through the pipeline, within the tokens and sentences that they came with."""
+"""Runs documents through the pipeline, within their tokens and sentences."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,13 +9,14 @@ from sparkfcm.annotation import boundaries
 from sparkfcm.annotation.boundaries import MAY_START, MUST_START
 from sparkfcm.annotation.pipeline import Analysis, Pipeline, load_pipeline
 from sparkfcm.documents.arcs import arc_ranges
-from sparkfcm.documents.raw_document import RawDocument, Span, span_array
+from sparkfcm.documents.raw_document import RawDocument, span_array
 from sparkfcm.documents.schema import ROOT
+from sparkfcm.segmentation.spacing import spaces_after
 
 
 def annotate(raw_documents: Sequence[RawDocument], annotator: str, *, ner: bool) -> None:
     pipeline = load_pipeline(annotator)
-    analyses = [prepare(raw, pipeline, raw.sentences or []) for raw in raw_documents]
+    analyses = [_prepare(raw, pipeline) for raw in raw_documents]
     complete(raw_documents, analyses, pipeline, ner=ner)
 
 
@@ -32,24 +33,14 @@ def complete(
         _fill(raw, analysis, pipeline, ner=ner)
 
 
-def prepare(raw: RawDocument, pipeline: Pipeline, cuts: Sequence[Span]) -> Analysis:
-    """Tokenize a document that has no tokens, with a token's edge at each edge of `cuts`."""
-    if raw.tokens is not None and pipeline.tokenizes_by_rules:
-        tokens = span_array(raw.tokens)
-        attributes = np.zeros((len(tokens), len(pipeline.token_attributes)), np.uint64)
+def _prepare(raw: RawDocument, pipeline: Pipeline) -> Analysis:
+    tokens, words = span_array(raw.tokens or []), raw.spell_words()
+    spaces = spaces_after(raw.text, tokens)
+    if pipeline.norms:
+        attributes = pipeline.norms.of(words, spaces)[:, np.newaxis]
     else:
-        whole, of_whole = pipeline.tokenize(raw.text)
-        if raw.tokens is None:
-            tokens = boundaries.cut_at_edges(whole, cuts)
-            raw.tokens = list(zip(*tokens.T.tolist(), strict=True))
-        else:
-            tokens = span_array(raw.tokens)
-        # Only a token that the tokenizer made has its attributes.
-        origin = whole[:-1, 1].searchsorted(tokens[:, 1])
-        attributes = of_whole[origin] * (whole[origin] == tokens).all(axis=1, keepdims=True)
-    spaces = np.append(tokens[1:, 0] > tokens[:-1, 1], False)
-    starts = boundaries.sentence_starts(raw, tokens)
-    return Analysis(raw.spell_words(), spaces, attributes, starts)
+        attributes = pipeline.attributes_of(raw.text, tokens)
+    return Analysis(words, spaces, attributes, boundaries.sentence_starts(raw, tokens))
 
 
 def _fill(raw: RawDocument, analysis: Analysis, pipeline: Pipeline, *, ner: bool) -> None:

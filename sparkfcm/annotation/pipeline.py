@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 
 from sparkfcm.annotation.boundaries import MUST_START, pieces
 from sparkfcm.annotation.components import multiply_with_numpy, run_components
+from sparkfcm.annotation.norms import Norms
 from sparkfcm.documents.raw_document import SPACY_ENGLISH, UNIVERSAL
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import SparkfcmError
@@ -53,7 +54,9 @@ class Pipeline:
     def __init__(self, name: str) -> None:
         self._nlp = load_spacy(name)
         if "parser" not in self._nlp.pipe_names:
-            raise SparkfcmError(f"the spaCy pipeline {name!r} has no parser; name one that has")
+            raise SparkfcmError(
+                f"the spaCy pipeline {name!r} has no parser; name one that has, or pass --no-parse"
+            )
         multiply_with_numpy(self._nlp)
         meta = self._nlp.meta
         self.name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
@@ -61,8 +64,9 @@ class Pipeline:
         own_scheme = SPACY_ENGLISH if "pobj" in labels else f"spacy-{meta['lang']}"
         self.parse_scheme = UNIVERSAL if "obl" in labels else own_scheme
         # Rules only give a norm, such as "not" for "n't". Other tokenizers may tag and lemmatize.
-        self.tokenizes_by_rules = isinstance(self._nlp.tokenizer, Tokenizer)
-        self.token_attributes = [NORM] if self.tokenizes_by_rules else [NORM, LEMMA, POS, TAG]
+        tokenizer = self._nlp.tokenizer
+        self.norms = Norms(tokenizer) if isinstance(tokenizer, Tokenizer) else None
+        self.token_attributes = [NORM] if self.norms else [NORM, LEMMA, POS, TAG]
         # Layers have one value per token, so the components that merge or split tokens never run.
         parts = {part: self._nlp.get_pipe_meta(part) for part in self._nlp.pipe_names}
         self._retokenizers = {part for part, about in parts.items() if about.retokenizes}
@@ -72,9 +76,15 @@ class Pipeline:
     def overgrown(self) -> bool:
         return len(self._nlp.vocab) > _MAX_LEXEMES
 
+    def attributes_of(self, text: str, tokens: NDArray[np.int64]) -> NDArray[np.uint64]:
+        """The `token_attributes` of those tokens that spaCy's own tokenizer makes too."""
+        own, attributes = self.tokenize(text)
+        origin = own[:-1, 1].searchsorted(tokens[:, 1])
+        return attributes[origin] * (own[origin] == tokens).all(axis=1, keepdims=True)
+
     def tokenize(self, text: str) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
-        """The spans, shape (tokens, 2), and `token_attributes` of the tokens that are not blank."""
-        if not self.tokenizes_by_rules:
+        """The spans, shape (tokens, 2), and `token_attributes` of spaCy's own visible tokens."""
+        if not self.norms:
             parts = [
                 self._tokenize(chunk[0], chunk.start()) for chunk in _CHUNK.finditer(text or " ")
             ]

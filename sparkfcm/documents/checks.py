@@ -7,7 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from sparkfcm.documents.alignment import OFFSET_RULE, count_alignment
-from sparkfcm.documents.raw_document import RawDocument, Relation, Span
+from sparkfcm.documents.raw_document import RawDocument, Relation, Span, span_array, token_ranges
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.documents.token_checks import check_token_layers
 from sparkfcm.errors import DocumentError
@@ -32,7 +32,26 @@ def check_document(raw: RawDocument) -> None:
     check_token_layers(raw)
     _check_mentions(raw)
     _check_relations(raw)
-    _drop_blank_mentions(raw)
+    _drop_empty_mentions(raw, "blank spans")  # as a slip of the mouse leaves
+    _drop_self_relations(raw)
+
+
+def snap_mentions(raw: RawDocument) -> None:
+    """Trim from a checked document's mentions the markup at their edges, which has no tokens."""
+    if not raw.mentions:
+        return
+    tokens = raw.tokens or []
+    ranges = token_ranges(span_array(tokens), [(m.start, m.end) for m in raw.mentions])
+    for mention, (first, last) in zip(raw.mentions, ranges.tolist(), strict=True):
+        if first < last:
+            mention.start = max(mention.start, tokens[first][0])
+            mention.end = min(mention.end, tokens[last - 1][1])
+            if mention.head_offset is not None:
+                mention.head_offset = min(max(mention.head_offset, mention.start), mention.end - 1)
+        else:
+            mention.end = mention.start
+    raw.mentions.sort(key=lambda mention: (mention.start, mention.end))
+    _drop_empty_mentions(raw, "spans inside markup")
     _drop_self_relations(raw)
 
 
@@ -96,14 +115,13 @@ def _check_relations(raw: RawDocument) -> None:
     raw.relations = list(distinct.values())
 
 
-def _drop_blank_mentions(raw: RawDocument) -> None:
-    """A slip of the mouse leaves a span that holds only whitespace, or nothing."""
+def _drop_empty_mentions(raw: RawDocument, counted_as: str) -> None:
     blank = {mention.id for mention in raw.mentions or () if mention.start == mention.end}
     if not blank:
         return
-    raw.skipped["blank spans"] += len(blank)
+    raw.skipped[counted_as] += len(blank)
     raw.mentions = [mention for mention in raw.mentions or () if mention.id not in blank]
-    what = "relations of blank spans"
+    what = f"relations of {counted_as}"
     _drop_relations(raw, what, lambda r: r.subject in blank or r.object in blank)
     if not raw.mentions:
         raw.unlabel_if_empty()

@@ -72,6 +72,7 @@ class Evaluator:
         options = self.options.replace(all_pairs=True)
         relations, entities = by_kind(model, entities)
         self._extractor = Extractor(Setup(relations, entities, options))
+        self.annotation = Setup(relations, entities, options).annotation
         self._known_types = relations.known_types if relations else frozenset(model.classes.labels)
         relation_options = options.replace(type_map=(), all_pairs=False, any_parse=False)
         if not relations and relation_options != ExtractOptions():

@@ -5,12 +5,12 @@ Rows, explanations and `evaluate`'s scores are all made from what `Extractor.pre
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.batch import DocumentBatch, Mentions, columns_for
+from sparkfcm.documents.batch import LAYERS, DocumentBatch, Mentions, columns_for
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
 from sparkfcm.extraction import compatibility
@@ -62,6 +62,19 @@ class Setup(NamedTuple):
         """The columns of the documents table that `Extractor.extract` reads."""
         own = columns_for(self.layers, offsets=self.finds_mentions)
         return [*own, "source", "metadata", "parse_scheme"]
+
+    @property
+    def annotation(self) -> dict[str, Any]:
+        """The changes to `IngestOptions` that give raw text what the models read, and no more."""
+        models = [model for model in (self.relations, self.entities) if model]
+        changes: dict[str, Any] = {} if "ner" in self.layers else {"ner": False}
+        if rules := next((m.tokenizer_rules for m in models if m.tokenizer_rules), None):
+            changes["rules"] = rules
+        # Even with no layer, a model that was trained on a parse has learnt its choice of heads.
+        needs_heads = any(m.manifest.parse_schemes and not m.tokenizer_rules for m in models)
+        if self.layers.isdisjoint(LAYERS) and not needs_heads:
+            changes["parse"] = False
+        return changes
 
 
 class Extractor:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
 from sparkfcm.errors import DocumentError
+from sparkfcm.formats import text as plain_text
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.records import Format, Item, Record, Skipped, split_lines, whole_file
 
@@ -60,6 +62,14 @@ def cut_records(
                 yield _paired(files, reader.suffixes, root, options)
         except DocumentError as error:
             yield error
+
+
+def cut_lines(block: Content, root: str, options: IngestOptions, reader: Format) -> Iterator[Item]:
+    """As `cut_records`, for a block of lines. Those of plain text come as columns."""
+    if options.format == "text":
+        with suppress(DocumentError):  # `_cut` finds the lines that cannot be decoded
+            return plain_text.read_lines(_decoded(block, root, options))
+    return _cut(block, root, reader, options)
 
 
 def _cut(content: Content, root: str, reader: Format, options: IngestOptions) -> Iterator[Item]:

@@ -4,11 +4,14 @@ import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkfcm.documents.alignment import check_alignment
 from sparkfcm.documents.schema import DOCUMENTS
@@ -18,7 +21,8 @@ from sparkfcm.formats.files import common_root
 from sparkfcm.formats.listing import File, expand_glob, list_files, readable
 from sparkfcm.formats.options import IngestOptions, table_kind
 from sparkfcm.formats.parts import Part, read_parts
-from sparkfcm.formats.records import Item, Record
+from sparkfcm.formats.raw_texts import BLOCK_BYTES, RAW_FIELDS, doubtful, raw_texts, reads_as_text
+from sparkfcm.formats.records import Item, RawTexts, Record
 from sparkfcm.formats.repeats import RepeatRule, drop_repeats
 from sparkfcm.formats.sharing import in_reading_order
 
@@ -40,15 +44,50 @@ def read_files(paths: Iterable[str | os.PathLike[str]], options: IngestOptions) 
 
 
 def read_documents(
-    documents: Iterable[str | Mapping[str, Any]], options: IngestOptions = _DEFAULTS
+    documents: Iterable[str | Mapping[str, Any]] | pa.Table, options: IngestOptions = _DEFAULTS
 ) -> pa.Table:
-    """The documents table of texts, or of dicts like `jsonl` lines. Ids default to "0", "1"..."""
-    fields = ({"text": item} if isinstance(item, str) else item for item in documents)
-    records = (
-        Record(f"documents[{index}]", None, json.dumps({"doc_id": str(index), **given}))
-        for index, given in enumerate(fields)
-    )
-    return _table(records, options.for_objects())
+    """The documents table of texts, or of dicts or Arrow rows like `jsonl` lines.
+
+    Ids default to "0", "1"...
+    """
+    given = documents if isinstance(documents, pa.Table) else list(documents)
+    texts = _sound_texts(given)
+    return _table(_in_groups(texts) if texts else _as_records(given), options.for_objects())
+
+
+def _as_records(documents: list[Any] | pa.Table) -> Iterator[Record]:
+    if isinstance(documents, pa.Table):
+        documents = documents.to_pylist(maps_as_pydicts="lossy")
+    for index, item in enumerate(documents):
+        fields = {"doc_id": str(index), **({"text": item} if isinstance(item, str) else item)}
+        yield Record(f"documents[{index}]", None, json.dumps(fields))
+
+
+def _sound_texts(documents: list[Any] | pa.Table) -> RawTexts | None:
+    """The documents as columns, if they are nothing but texts and their names, and none is bad."""
+    ids = pa.array(np.arange(len(documents))).cast(pa.string())
+    columns = {"doc_id": ids, "source": pc.binary_join_element_wise("documents[", ids, "]", "")}
+    try:
+        if isinstance(documents, pa.Table):
+            names, types = set(documents.column_names), set(documents.schema.types)
+            if not ({"text"} <= names <= RAW_FIELDS and all(map(reads_as_text, types))):
+                return None
+            columns |= {name: documents[name].combine_chunks().cast(pa.string()) for name in names}
+        elif set(map(type, documents)) == {str}:
+            columns["text"] = pa.array(documents, pa.large_string()).cast(pa.string())
+        else:
+            return None
+    except (UnicodeError, pa.ArrowException):  # a lone surrogate, or over 2 GB of text
+        return None
+    found = raw_texts(columns)
+    return None if columns["text"].null_count or doubtful(found).any() else found
+
+
+def _in_groups(texts: RawTexts) -> Iterator[RawTexts]:
+    ends = np.cumsum(pc.binary_length(texts.columns["text"]).to_numpy())
+    firsts = np.flatnonzero(np.diff(ends // BLOCK_BYTES, prepend=-1))
+    for first, last in pairwise([*firsts.tolist(), len(ends)]):
+        yield RawTexts(texts.columns[first:last])
 
 
 def _files(path: Path) -> list[File]:

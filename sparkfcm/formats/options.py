@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.segmentation.rules import TokenizerRules, load_rules
 from sparkfcm.settings import NameOrPath, Names, Settings, setting
 
 if TYPE_CHECKING:
@@ -74,10 +75,14 @@ class IngestOptions(Settings, frozen=True):
     pairs: Literal["all", "listed"] | None = setting(
         None, "whether all pairs were labelled or only the listed ones (default: by format)"
     )
-    annotator: NameOrPath = setting(DEFAULT_PIPELINE, "a spaCy pipeline's name or folder")
+    annotator: NameOrPath = setting(
+        DEFAULT_PIPELINE, "a spaCy pipeline's name or folder; with no parse, also as in blank:de"
+    )
+    parse: bool = setting(True, "add more than tokens and sentences, which takes far longer")
     reparse: bool = setting(False, "replace the input's own dependency parse")
     ner: bool = setting(True, "add the NER layer, which takes time")
     delimited: bool = False  # table: set from the files' names
+    rules: TokenizerRules | None = None  # in place of the annotator's
 
     def __init__(self, format: str = "jsonl", **options: Any) -> None:
         super().__init__(**options | {"format": format})
@@ -108,6 +113,24 @@ class IngestOptions(Settings, frozen=True):
     def has_file_per_annotator(self) -> bool:
         """Whether each annotator's file repeats every document, with that person's labels."""
         return self.format == "doccano"
+
+    @property
+    def may_repeat_ids(self) -> bool:
+        """Those of plain text are made from the file and the line."""
+        return self.format != "text"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a batch records."""
+        return {name: value for name, value in self if name != "rules"}
+
+    @property
+    def tokenizer_rules(self) -> "TokenizerRules":
+        return self.rules or load_rules(self.annotator)
+
+    def for_workers(self) -> Self:
+        """Workers that do not parse get the rules, and so need neither spaCy nor the pipeline."""
+        return self if self.parse else self.replace(rules=self.tokenizer_rules)
 
     def for_objects(self) -> Self:
         """For documents that come as the objects of `jsonl`, and from no file."""

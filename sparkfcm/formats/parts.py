@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.errors import DocumentError, SparkfcmError
-from sparkfcm.formats.files import Content, cut_records, suffix_pattern
+from sparkfcm.formats.files import Content, cut_lines, cut_records, suffix_pattern
 from sparkfcm.formats.listing import File
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.parquet import open_parquet, parquet_rows
@@ -124,15 +124,15 @@ class _PartReader:
                     if block is None:
                         yield too_long(f"{self._source(part)}:{line}", self.limit)
                     else:
-                        contents = [Content(name, line, block)]
-                        yield from cut_records(contents, self.root, self.options, self.format)
+                        content = Content(name, line, block)
+                        yield from cut_lines(content, self.root, self.options, self.format)
                 line += 1 if block is None else block.count(b"\n")
 
     def parquet(self, part: Part) -> Iterator[Item]:
         with self._open(part) as stream:
             file, source = open_parquet(stream), self._source(part)
             try:
-                yield from parquet_rows(file, source, part.share, part.shares)
+                yield from parquet_rows(file, source, part.share, part.shares, self.options)
             except (OSError, ValueError, pa.ArrowException) as error:  # in this share's rows alone
                 yield LostFile(_damaged(error), source, part.file.size // part.shares)
 

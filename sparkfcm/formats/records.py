@@ -10,9 +10,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.errors import DocumentError
+
+ID_BYTES = 6
+"""Of the digest in a default id."""
 
 
 class Record(NamedTuple):
@@ -33,7 +38,7 @@ class Record(NamedTuple):
         batches hold under one file name.
         """
         words = text[:MAX_CHARACTERS].split()  # a longer text is about to be rejected
-        digest = hashlib.blake2b(" ".join(words).encode(), digest_size=6)
+        digest = hashlib.blake2b(" ".join(words).encode(), digest_size=ID_BYTES)
         return f"{self.source}#{digest.hexdigest()}"
 
     def error(self, reason: str, lines_down: int) -> DocumentError:
@@ -45,6 +50,13 @@ class Skipped(NamedTuple):
     """Something in the input that is no document, to be counted under a plural noun."""
 
     what: str
+    number: int = 1
+
+
+class RawTexts(NamedTuple):
+    """Sound documents that are nothing but text. They need no parsing, so they skip it."""
+
+    columns: pa.RecordBatch  # see `raw_texts.RAW_TEXTS`
 
 
 class LostFile(DocumentError):
@@ -56,7 +68,7 @@ class LostFile(DocumentError):
         self.size = size
 
 
-Item = Record | Skipped | DocumentError
+Item = Record | RawTexts | Skipped | DocumentError
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,11 @@ def duplicate_id(doc_id: str, kept_source: str, source: str) -> DocumentError:
 
 def drop_repeats(documents: pa.Table, rule: RepeatRule) -> pa.Table:
     """The table with one row for each id. Raises if two with one id differ."""
+    if len(documents["doc_id"].unique()) == len(documents):
+        return documents
     rows_by_id = defaultdict(list)
     for index, doc_id in enumerate(documents["doc_id"].to_pylist()):
         rows_by_id[doc_id].append(index)
-    if len(rows_by_id) == len(documents):
-        return documents
     kept = [_kept(documents, rows, rule) if rows[1:] else rows[0] for rows in rows_by_id.values()]
     return documents.take(kept)
 

@@ -15,6 +15,7 @@ from sparkfcm.models import manifest as manifests
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.array_file import content_name, read_arrays, write_arrays
+from sparkfcm.segmentation.rules import TokenizerRules
 from sparkfcm.vectors.table import read_vectors
 
 BEFORE_REFIT = "before_refit."
@@ -25,6 +26,8 @@ class Model:
     """One set of weights. It needs no folder: `arrays` may be in memory, or mapped from a file."""
 
     kind: ClassVar[str]
+    tokenizer_rules: TokenizerRules | None = None
+    """Where a model has its own, they cut its texts in place of an annotator's."""
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ out. Python sees each distinct outline once, and there are few however large the
 """
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -89,10 +90,12 @@ class SpacyCutter:
 
     def __init__(self, pipeline: str) -> None:
         self._nlp = load_tokenizer_only(pipeline)
+        self._one_thread = threading.Lock()
 
     def token_starts(self, chunks: Characters) -> np.ndarray:
         text, starts = as_text(chunks.points), np.zeros(len(chunks.points), np.bool_)
-        with self._nlp.memory_zone():  # or spaCy would keep every word that it has met
+        # Outside a memory zone, spaCy would keep every word that it has met.
+        with self._one_thread, self._nlp.memory_zone():
             for start, end in pairwise(chunks.offsets.tolist()):
                 for passage in _PASSAGE.finditer(text, start, end):
                     found = self._nlp.tokenizer(passage[0]).to_array("IDX").astype(np.int64)

@@ -5,17 +5,18 @@ import json
 import os
 import tempfile
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sparkfcm.cache import cache_folder
+from sparkfcm.cache import cache_folder, filled_folder
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.installed import DEFAULT_PIPELINE, has_pipeline
 from sparkfcm.vectors.spacy_pipelines import load_spacy
 
-_CACHE_VERSION = 1
+_CACHE, _CACHE_VERSION = "tokenizers", 1
 
 _PATTERNS = {
     "prefixes": "prefix_search",
@@ -45,12 +46,26 @@ class TokenizerRules:
 
 def load_rules(pipeline: str = DEFAULT_PIPELINE) -> TokenizerRules:
     """The rules of a spaCy package, a pipeline's folder, or a language as in "blank:de"."""
-    folder = cache_folder("tokenizers")
-    cached = folder / f"{_fingerprint(pipeline)}.json"
+    if Path(pipeline).is_dir():  # which may be trained again while we run
+        return _stored_rules(pipeline, _fingerprint(pipeline))
+    return _installed_rules(pipeline)
+
+
+@cache
+def _installed_rules(pipeline: str) -> TokenizerRules:
+    return _stored_rules(pipeline, _fingerprint(pipeline))
+
+
+@cache
+def _stored_rules(pipeline: str, fingerprint: str) -> TokenizerRules:
+    cached = filled_folder(_CACHE) / f"{fingerprint}.json"
+    if not cached.exists():
+        cached = cache_folder(_CACHE) / cached.name
     if not cached.exists():
         rules = _take_from_spacy(pipeline)
-        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        with tempfile.NamedTemporaryFile("w", dir=cached.parent, delete=False) as draft:
             json.dump(vars(rules), draft)
+        os.chmod(draft.name, 0o644)  # an image's cache is filled by one user and read by another
         os.replace(draft.name, cached)
     return TokenizerRules(**json.loads(cached.read_bytes()))
 

@@ -1,5 +1,6 @@
 """Raw texts in; the documents table's token and sentence columns out."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +53,7 @@ class Segmenter:
     """Finds tokens and sentences. A text's result depends on that text and the rules alone.
 
     Words are NFC and free of markup. Offsets count code points of the text as given. A null text
-    has no tokens. Make one segmenter for each thread.
+    has no tokens. Threads may share a segmenter.
     """
 
     def __init__(self, rules: TokenizerRules) -> None:
@@ -101,6 +102,18 @@ class Segmenter:
 
     def _cues(self, tokens: Tokens) -> np.ndarray:
         return gather(self._cue_table.cues(tokens.vocabulary), tokens.numbers)
+
+
+_made: deque[tuple[TokenizerRules, Segmenter]] = deque(maxlen=4)
+
+
+def segmenter_for(rules: TokenizerRules) -> Segmenter:
+    """One that lasts from call to call, since it takes a while to make and remembers outlines."""
+    for known, segmenter in list(_made):
+        if known is rules or known == rules:
+            return segmenter
+    _made.appendleft((rules, segmenter := Segmenter(rules)))
+    return segmenter
 
 
 def _sentence_starts(

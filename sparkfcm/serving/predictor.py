@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeAlias
 
@@ -52,7 +52,7 @@ class Predictor:
 
     def __init__(self, setup: Setup, annotator: str) -> None:
         self._setup, self._columns = setup, setup.columns
-        self._reading = IngestOptions(annotator=annotator, ner="ner" in self._columns)
+        self._reading = IngestOptions(annotator=annotator, **setup.annotation)
         self._idle: SimpleQueue[Extractor] = SimpleQueue()
         self._idle.put(Extractor(self._setup))
 
@@ -110,10 +110,11 @@ def documents_table(documents: Documents, reading: IngestOptions | None = None) 
         table = pa.table(documents)
         if "words" in table.column_names:
             return _upgraded(table)
-        documents = table.to_pylist(maps_as_pydicts="lossy")
-    with _ONE_THREAD_IN_SPACY:
+        documents = table
+    reading = reading or IngestOptions()
+    with _ONE_THREAD_IN_SPACY if reading.parse else nullcontext():
         listed = [documents] if isinstance(documents, str | Mapping) else documents
-        return read_documents(listed, reading or IngestOptions())
+        return read_documents(listed, reading)
 
 
 def _upgraded(table: pa.Table) -> pa.Table:

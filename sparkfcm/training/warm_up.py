@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from sparkfcm.extraction.extractor import Extractor, Setup
 from sparkfcm.formats.local import read_documents
+from sparkfcm.formats.options import IngestOptions
+from sparkfcm.formats.text import read_texts
 from sparkfcm.models.kernels.adagrad import WeightTable
 from sparkfcm.models.model import EntityModel, RelationModel
 from sparkfcm.models.recipe import make_recipe
@@ -33,6 +35,9 @@ class _TwoOfAKind(SingleWorker):
 
 
 def warm_up() -> None:
+    """Also caches the default tokenizer rules."""
+    list(read_texts(pa.array(["a.txt"]), pa.array(["Some text"])))
+    read_documents([{"text": "Some text", "tokens": [(0, 4), (5, 9)]}], IngestOptions(parse=False))
     documents = read_documents([_DOCUMENT, _DOCUMENT | {"relations": []}] * 10)
     with tempfile.TemporaryDirectory() as folder:
         for kind in (RELATIONS, ENTITIES):

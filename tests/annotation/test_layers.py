@@ -2,9 +2,12 @@ import pytest
 from drafts import PARSED
 
 from sparkfcm.annotation import boundaries
+from sparkfcm.annotation.pipeline import load_pipeline
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
+from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.segmentation.spacing import spaces_after
 
 TEXT = "Ada Byron didn't join Acme. She moved to Paris."
 LAYERS = ["words", "lemmas", "pos", "heads", "deps", "ner", "tags"]
@@ -119,3 +122,45 @@ def test_a_missing_pipeline_is_named():
 
 def test_a_very_long_run_is_one_token():
     assert annotated("Stop " + "!" * 50_000)["words"] == ["Stop", "!" * 50_000]
+
+
+def test_no_parse_gives_the_same_tokens_and_sentences_and_nothing_else():
+    for document in (TEXT, CUT_AND_JOINED, {"text": PARSED["text"], "tokens": PARSED["tokens"]}):
+        parsed, plain = annotated(document), annotated(document, parse=False)
+        for column in ("words", "token_starts", "token_ends", "sentences"):
+            assert plain[column] == parsed[column]
+        assert len(plain["sentences"]) > 1
+        assert not any(plain[name] for name in [*LAYERS[1:], "annotator", "parse_scheme"])
+    assert annotated(PARSED, parse=False) == annotated(PARSED)
+
+
+def test_no_parse_takes_the_rules_of_a_blank_language():
+    row = annotated("Das gilt z.B. für Köln.", parse=False, annotator="blank:de")
+    assert row["words"] == ["Das", "gilt", "z.B.", "für", "Köln", "."]
+
+
+def test_the_parser_gets_the_norms_of_spacys_own_tokens():
+    pipeline = load_pipeline(DEFAULT_PIPELINE)
+    text = "I can't say (won't!) it's gonna be in Jan. or do n't; ca n't we? I'd've gone."
+    tokens, expected = pipeline.tokenize(text)
+    words = [text[start:end] for start, end in tokens]
+    norms = pipeline.norms.of(words, spaces_after(text, tokens)).tolist()
+    usual = [pipeline._nlp.vocab[word].norm for word in words]
+    assert [a or b for a, b in zip(norms, usual, strict=True)] == expected[:, 0].tolist()
+    assert usual != expected[:, 0].tolist()
+
+
+def test_markup_does_not_change_the_analysis():
+    marked = (
+        '<p><a href="x y">Ada&nbsp;Byron</a> didn&#39;t join <b>Acme</b>.[1] She moved to Paris.'
+    )
+    clean, messy = read_documents([TEXT, marked]).select(LAYERS).to_pylist()
+    assert messy == clean
+
+
+def test_a_mention_snaps_to_its_tokens_and_one_inside_markup_is_counted(caplog):
+    text = '<b>Ada Byron</b> joined <a href="acme">Acme</a>.'
+    spans = [(0, 16), (33, 37), (35, 45)]
+    row = annotated({"text": text, "mentions": [{"start": a, "end": b} for a, b in spans]})
+    assert [text[m["start"] : m["end"]] for m in row["mentions"]] == ["Ada Byron", "Acme"]
+    assert "spans inside markup, 1" in caplog.text

@@ -10,8 +10,11 @@ from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
+from sparkfcm.segmentation import cutters
+from sparkfcm.segmentation.rules import TokenizerRules
 
 TEXT = "The drug Zorbex was sold by Ada Byron in Paris."
+OWN_TOKENIZER = TokenizerRules("ja", pipeline="by characters")
 
 
 @pytest.fixture(scope="module")
@@ -76,10 +79,17 @@ def use_dictionary_tokenizer(nlp):
     nlp.tokenizer = tokenize
 
 
-def test_a_dictionary_tokenizers_lemmas_are_kept(nlp):
+def test_a_dictionary_tokenizers_lemmas_are_kept(nlp, monkeypatch):
+    monkeypatch.setattr(cutters, "load_tokenizer_only", lambda name: nlp)
     use_dictionary_tokenizer(nlp)
     with nlp.select_pipes(enable=["tok2vec", "parser"]):
-        assert annotated("彼が来た。")["lemmas"] == ["彼", "が", "来る", "た", "。"]
+        assert annotated("彼が来た。", rules=OWN_TOKENIZER)["lemmas"] == [
+            "彼",
+            "が",
+            "来る",
+            "た",
+            "。",
+        ]
         given = {"text": "彼が来た。", "tokens": [[0, 2], [2, 3], [3, 5]]}
         assert annotated(given)["lemmas"] == ["彼が", "来る", "た。"]
         assert annotated("")["lemmas"] == []

@@ -9,6 +9,7 @@ import tracemalloc
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from drafts import one_by_one
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,7 +33,7 @@ CODECS = {
 def read_by_task(folder, options, cores=1):
     files = sorted(list_files([str(folder)], named=True).files)
     tasks = share_out(files, options, cores, lambda parts: map(count_lines, parts))
-    return [list(read_parts(task, f"{folder}/", options)) for task in tasks]
+    return [list(one_by_one(read_parts(task, f"{folder}/", options))) for task in tasks]
 
 
 def read(folder, options):
@@ -90,10 +91,12 @@ def test_tasks_share_the_rows_of_parquet(tmp_path, group_rows):
     (tmp_path / "desk=a%3Ab").mkdir()
     rows = pa.table({"text": map(str, range(1, 1001))})
     pq.write_table(rows, tmp_path / "desk=a%3Ab/1:0.parquet", row_group_size=group_rows)
-    tasks = read_by_task(tmp_path, IngestOptions("table").for_table(PARQUET), cores=3)
+    options = IngestOptions("table", columns={"text": "desk"}, metadata=["text"]).for_table(PARQUET)
+    assert [record.text for record in read(tmp_path, options)] == ["a:b"] * 1000
+    tasks = read_by_task(tmp_path, options.replace(columns={}, metadata=["desk"]), cores=3)
     assert list(map(bool, tasks)) == [True] * 3
-    found = sorted((record.line, json.loads(record.text)) for task in tasks for record in task)
-    assert found == [(n, {"text": str(n), "desk": "a:b"}) for n in range(1, 1001)]
+    found = sorted((record.line, record.text) for task in tasks for record in task)
+    assert found == [(n, str(n)) for n in range(1, 1001)]
 
 
 def test_small_files_share_tasks_and_pairs_stay_together(tmp_path):
