@@ -1,6 +1,9 @@
 """Texts that travel as columns become exactly the documents that they would as records."""
 
 import json
+import pickle
+import subprocess
+import sys
 from collections import Counter
 from datetime import date, datetime
 
@@ -102,3 +105,13 @@ def test_texts_dicts_and_arrow_rows_give_the_same_documents():
     labelled = [{"text": text, "sentences": []} for text in texts]
     for documents in ([{"text": text} for text in texts], labelled, pa.table({"text": texts})):
         assert read_documents(documents, options) == read_documents(texts, options)
+
+
+def test_with_no_parse_neither_spacy_nor_torch_is_imported():
+    code = (
+        "import pickle, sys; from sparkfcm.formats.local import read_documents; "
+        "read_documents(['A text.', {'text': 'Two'}], pickle.load(sys.stdin.buffer)); "
+        "assert not {'spacy', 'torch'} & set(sys.modules)"
+    )
+    options = pickle.dumps(IngestOptions(parse=False, annotator="blank:de").for_workers())
+    subprocess.run([sys.executable, "-c", code], input=options, check=True)
