@@ -4,6 +4,7 @@ examples:
   sparkfcm evaluate models/relations docs/test --report report.html
   sparkfcm evaluate models/relations docs/test --entities models/entities --json
   sparkfcm evaluate models/relations docs/test --mentions ner
+  sparkfcm evaluate models/entities test.txt --format conll
   sparkfcm evaluate models/relations docs/test --min-probability 0.8 --allow works_for=PERSON,ORG
 """
 
@@ -14,7 +15,12 @@ from pathlib import PurePath
 from typing import Any
 
 from sparkfcm.commands.console.extract_flags import add_extract_flags, extract_options
-from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
+from sparkfcm.commands.console.inputs import (
+    add_batch_option,
+    add_reading_flags,
+    open_documents,
+    optional_model,
+)
 from sparkfcm.commands.console.rows import print_table
 
 logger = logging.getLogger(__name__)
@@ -23,7 +29,9 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a relation model or an entity model")
-    add("documents", metavar="DOCS", help="labelled documents")
+    add(
+        "documents", nargs="+", metavar="DOCS", help="labelled data: stored, or files with --format"
+    )
     add(
         "--entities", metavar="MODEL", help="also score end to end, on the mentions that this finds"
     )
@@ -31,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE.html", help="also write a page of charts and the worst errors")
     add_batch_option(parser)
     add_extract_flags(parser)
+    add_reading_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -38,16 +47,18 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
     from sparkfcm.models.model import EntityModel, Model
     from sparkfcm.spark.io.models import open_model
+    from sparkfcm.spark.session import get_session
     from sparkfcm.spark.stages.evaluate import check_report_output, evaluate_frame, publish_report
 
     options = extract_options(args)
-    store = open_documents(args.documents, args.batch)
-    model = open_model(store.spark, args.model, Model)
+    spark = get_session()
+    model = open_model(spark, args.model, Model)
     entities = optional_model(args.entities, EntityModel)
     if args.report is not None:
-        check_report_output(store.spark, args.report)
-    unlabelled = 0 if isinstance(model, EntityModel) else store.count("unlabelled")
+        check_report_output(spark, args.report)
     evaluator = Evaluator(model, entities, options, keep=MISTAKES_SHOWN if args.report else 0)
+    store = open_documents(args, args.documents, args.batch, **evaluator.annotation)
+    unlabelled = 0 if isinstance(model, EntityModel) else store.count("unlabelled")
     counts = evaluate_frame(store.read(), evaluator, store.count("documents") - unlabelled)
     scores = evaluator.summarize(counts, store.batches)
     if args.json:
@@ -58,10 +69,11 @@ def run(args: argparse.Namespace) -> None:
             _print_scores(f"\nWith {FOUND}:", scores["end_to_end"])
     if args.report:
         # A page gets passed around, and a whole URI may hold a user's name or a key.
-        name, data = (PurePath(where).name or where for where in (args.model, args.documents))
+        name, data = (PurePath(where).name or where for where in (args.model, args.documents[0]))
+        data += " and others" * (len(args.documents) > 1)
         data += f" (batch {', '.join(store.batches)})" if args.batch else ""
         page = render_report(model, counts, evaluator.mistakes, name=name, data=data)
-        logger.info("Wrote %s", publish_report(store.spark, page, args.report))
+        logger.info("Wrote %s", publish_report(spark, page, args.report))
 
 
 def _print_scores(title: str, summary: dict[str, Any]) -> None:

@@ -8,12 +8,17 @@ example:
 
 import argparse
 
-from sparkfcm.commands.console.inputs import add_batch_option, open_documents
+from sparkfcm.commands.console.inputs import add_batch_option, add_reading_flags, open_documents
 from sparkfcm.commands.console.rows import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("documents", metavar="DOCS", help="the output of `ingest`")
+    parser.add_argument(
+        "documents",
+        nargs="+",
+        metavar="DOCS",
+        help="the output of `ingest`, or files with --format",
+    )
     parser.add_argument("--output", required=True, metavar="PAIRS", help="the pairs table")
     parser.add_argument(
         "--features",
@@ -22,12 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: full, which includes paper",
     )
     add_batch_option(parser)
+    add_reading_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.stages.featurize import featurize_store
 
     records = featurize_store(
-        open_documents(args.documents, args.batch), args.output, features=args.features
+        open_documents(args, args.documents, args.batch), args.output, features=args.features
     )
     print_table(["batch", "pairs"], [(record.batch, record.counts["pairs"]) for record in records])

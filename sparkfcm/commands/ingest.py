@@ -4,6 +4,7 @@ examples:
   sparkfcm ingest labelled.jsonl --format jsonl --output docs/train
   sparkfcm ingest annotated/ --format brat --output docs/train
   sparkfcm ingest posts.csv --format table --column text=body --metadata url --output docs/posts
+  sparkfcm ingest texte/ --format text --no-parse --annotator blank:de --output docs/de
   sparkfcm ingest 'news/*.txt.gz' --format text --output docs/news --batch 2027-01-02
 """
 
@@ -11,9 +12,8 @@ import argparse
 import json
 import logging
 
-from sparkfcm.commands.console.flags import add_flags, add_max_rejected, settings_of
+from sparkfcm.commands.console.inputs import add_reading_flags, reading_options
 from sparkfcm.commands.console.rows import print_table
-from sparkfcm.formats.options import FILES, IngestOptions
 
 logger = logging.getLogger(__name__)
 
@@ -36,29 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", required=True, metavar="DOCS", help="the documents table")
     add("--batch", default="default", metavar="NAME", help="default: %(default)s")
     add("--replace", action="store_true", help="replace the batch even if its inputs were others")
-    add_max_rejected(add)
     add("--json", action="store_true", help="print the summary as JSON")
-    add_flags(
-        parser,
-        "reading and annotation",
-        IngestOptions.offered(FILES),
-        format={"required": True, "help": None},
-        columns={"flag": "column", "type": renaming, "metavar": "OURS=THEIRS"},
-    )
-
-
-def renaming(text: str) -> tuple[str, str]:
-    ours, _, theirs = text.partition("=")
-    if not ours or not theirs:
-        raise argparse.ArgumentTypeError(f"{text} is not OURS=THEIRS, as in text=body")
-    return ours, theirs
+    add_reading_flags(parser, required=True)
 
 
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.spark.session import get_session
-    from sparkfcm.spark.stages.ingest import Destination, NoDocuments, ingest_files
+    from sparkfcm.spark.stages.ingest import Destination, ingest_files
+    from sparkfcm.spark.stages.reading import NoDocuments
 
-    options = settings_of(IngestOptions, args, columns=dict(args.columns or ()))
+    options = reading_options(args)
     destination = Destination(args.output, args.batch, args.replace, args.max_rejected)
     try:
         record = ingest_files(get_session(), args.inputs, destination, options)

@@ -3,6 +3,7 @@
 examples:
   sparkfcm inspect models/relations
   sparkfcm inspect docs/train
+  sparkfcm inspect annotated/ --format brat
 """
 
 import argparse
@@ -13,7 +14,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sparkfcm.commands.console.inputs import add_batch_option, open_documents
+from sparkfcm.commands.console.inputs import (
+    add_batch_option,
+    add_reading_flags,
+    open_documents,
+    reads_files,
+)
 from sparkfcm.commands.console.rows import print_table, visible
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, read_manifest
@@ -31,7 +37,12 @@ _SOURCES = ("vectors", "layers", "annotators", "parse_schemes", "labelled_pairs"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("target", metavar="MODEL|DOCS", help="the output of `train` or of `ingest`")
+    add(
+        "targets",
+        nargs="+",
+        metavar="MODEL|DOCS",
+        help="the output of `train` or of `ingest`, or files with --format",
+    )
     add(
         "--vectors",
         default=DEFAULT_PIPELINE,
@@ -40,16 +51,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print the report as JSON")
     add_batch_option(parser)
+    add_reading_flags(parser)
 
 
 def needs_spark(args: argparse.Namespace) -> bool:
-    return not Path(args.target, MANIFEST).expanduser().is_file()
+    return not (_may_be_model(args) and Path(args.targets[0], MANIFEST).expanduser().is_file())
+
+
+def _may_be_model(args: argparse.Namespace) -> bool:
+    return len(args.targets) == 1 and not reads_files(args)
 
 
 def run(args: argparse.Namespace) -> None:
-    folder = _fetch_if_model(args.target) if needs_spark(args) else Path(args.target).expanduser()
+    target, folder = args.targets[0], None
+    if _may_be_model(args):
+        folder = _fetch_if_model(target) if needs_spark(args) else Path(target).expanduser()
     if folder:
-        report = _describe_model(read_manifest(folder, name=args.target))
+        report = _describe_model(read_manifest(folder, name=target))
     else:
         report = _describe_documents(args)
     if args.json:
@@ -70,7 +88,7 @@ def _describe_documents(args: argparse.Namespace) -> dict[str, Any]:
     from sparkfcm.spark.stages.corpus_stats import profile_frame
     from sparkfcm.vectors.sources import load_vectors
 
-    store = open_documents(args.target, args.batch)
+    store = open_documents(args, args.targets, args.batch, parse=False)
     profile = profile_frame(store.read(), load_vectors(args.vectors))
     skipped = sum((record.tally.skipped for record in store.records.values()), Counter[str]())
     left_out = {"rejected": store.count("rejected"), "skipped": dict(sorted(skipped.items()))}

@@ -3,6 +3,7 @@
 examples:
   sparkfcm train relations docs/train --output models/relations
   sparkfcm train entities docs/train --output models/entities
+  sparkfcm train entities train.txt --dev dev.txt --format conll --output models/entities
 """
 
 import argparse
@@ -13,7 +14,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from sparkfcm.commands.console.flags import add_flags, settings_of
-from sparkfcm.commands.console.inputs import add_batch_option, open_documents, optional_model
+from sparkfcm.commands.console.inputs import (
+    add_batch_option,
+    add_reading_flags,
+    open_documents,
+    optional_model,
+)
 from sparkfcm.commands.console.progress import draws_bars
 from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import UsageError
@@ -38,7 +44,7 @@ def _add_kind(kinds: Any, kind: str, summary: str, source: str) -> argparse.Argu
         kind, help=summary, description=summary, epilog=example
     )
     add = parser.add_argument
-    add("data", metavar=source, help="labelled data")
+    add("data", nargs="+", metavar=source, help="labelled data: stored, or files with --format")
     add("--output", required=True, metavar="MODEL", help="a new folder, or a model to replace")
     add("--dev", metavar="DOCS", help="for early stopping (default: some held-out documents)")
     add_batch_option(parser, of=source)
@@ -52,6 +58,7 @@ def _add_kind(kinds: Any, kind: str, summary: str, source: str) -> argparse.Argu
         settings[name] = settings[name]._replace(default=default)
     title = "settings (docs/training.md says which defaults vary with the model)"
     add_flags(parser, title, settings, fine_tune={"action": argparse.BooleanOptionalAction})
+    add_reading_flags(parser)
     return parser
 
 
@@ -66,11 +73,17 @@ def run(args: argparse.Namespace) -> None:
     entities = optional_model(vars(args).get("entities"), EntityModel)
     request = Request.of(settings_of(TrainingOptions, args), entities)
 
-    def read(where: str, batches: list[str] | None, domains: list[str] | None) -> Data:
-        return Data.of(open_documents(where, batches, or_pairs=args.kind != ENTITIES), domains)
+    layers = request.recipe.choose_templates().layers.union(
+        entities.recipe.layers if entities else ()
+    )
+    needed: dict[str, Any] = {} if "ner" in layers else {"ner": False}
+
+    def read(inputs: list[str], batches: list[str] | None, domains: list[str] | None) -> Data:
+        documents = open_documents(args, inputs, batches, or_pairs=args.kind != ENTITIES, **needed)
+        return Data.of(documents, domains)
 
     data = read(args.data, args.batch, args.domain)
-    dev = read(args.dev, args.dev_batch, args.dev_domain) if args.dev else None
+    dev = read([args.dev], args.dev_batch, args.dev_domain) if args.dev else None
     with _showing_epochs(request.recipe.epochs) as on_epoch:
         manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
     summary = manifest.summary

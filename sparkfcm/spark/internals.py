@@ -11,6 +11,7 @@ from pyspark import SparkContext
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema as from_arrow_schema
+from pyspark.sql.pandas.types import to_arrow_schema as to_arrow_schema
 
 NO_GLOBS = {"__globPaths__": False}
 """A reader's option, without which a `[` or `*` in a path is taken for a pattern."""

@@ -11,7 +11,7 @@ from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.extraction.compatibility import check_types, known_types, tally_types
 from sparkfcm.extraction.extractor import Setup
 from sparkfcm.models.model import RelationModel
-from sparkfcm.spark.io.tables.staging import Staged
+from sparkfcm.spark.io.tables.staging import Rowset, Staged
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.tally import Tally
 
@@ -47,21 +47,34 @@ def failed_batches(
     """Check each staged batch by its tally."""
 
     def check(batch: str) -> None:
-        tally, stored = staged.tallies[batch], documents.records[batch].counts["documents"]
-        if tally.errors:
-            raise SparkfcmError(min(tally.errors))
-        check_types(tally, known_types(relations))
-        read = tally.counts["documents"] + tally.counts["rejected"]
-        if read < stored:  # Spark silently skips a file that was truncated to no bytes
+        check_extracted(staged, batch, relations, max_rejected)
+        counts, stored = staged.tallies[batch].counts, documents.records[batch].counts["documents"]
+        # Spark silently skips a file that was truncated to no bytes.
+        if (read := counts["documents"] + counts["rejected"]) < stored:
             raise SparkfcmError(
                 f"Only {read:,} of its {stored:,} documents are still in {documents.folder.root}. "
                 "A file is damaged: ingest the batch again."
             )
-        if problem := _too_many_rejected(tally.counts["rejected"], read, max_rejected):
-            rows = staged.read("rejected").where(F.col("batch") == batch).orderBy("doc_id")
-            raise SparkfcmError(f"{problem}. {_RAISE_LIMIT}.{_first_reasons(rows)}")
 
     return _failures(documents.batches, check)
+
+
+def check_extracted(
+    staged: Staged,
+    batch: str,
+    relations: RelationModel | None,
+    max_rejected: float,
+    unread: int = 0,
+) -> None:
+    """Fail a batch that does not suit the models. `unread` of its rejections never reached them."""
+    tally = staged.tallies[batch]
+    if tally.errors:
+        raise SparkfcmError(min(tally.errors))
+    check_types(tally, known_types(relations))
+    bad = tally.counts["rejected"] - unread
+    if problem := _too_many_rejected(bad, bad + tally.counts["documents"], max_rejected):
+        rows = staged.read("rejected").where(F.col("batch") == batch).orderBy("doc_id")
+        raise SparkfcmError(f"{problem}. {_RAISE_LIMIT}.{_first_reasons(rows)}")
 
 
 def _failures(batches: list[str], check: Callable[[str], None]) -> dict[str, str]:
@@ -82,11 +95,15 @@ def _too_many_rejected(bad: int, total: int, limit: float) -> str | None:
 
 
 def check_read(
-    staged: Staged, batch: str, file_sizes: Mapping[str, int], format: str, max_rejected: float
+    staged: Rowset,
+    batch: str,
+    good: int,
+    bad: int,
+    file_sizes: Mapping[str, int],
+    format: str,
+    max_rejected: float,
 ) -> None:
     """Fail a batch of which too little could be read, or else warn of what was rejected."""
-    counts = staged.tallies[batch].counts
-    good, bad = counts["documents"], counts["rejected"]
     if not good and not bad:
         raise SparkfcmError(
             f"The input holds no documents in --format {format}, so nothing was written."
@@ -100,7 +117,7 @@ def check_read(
             f"No document could be read as --format {format}, so nothing was written. "
             f"Is that the right format?{reasons}"
         )
-    lost = counts[LOST_BYTES] / (sum(file_sizes.values()) or 1)
+    lost = staged.tallies[batch].counts[LOST_BYTES] / (sum(file_sizes.values()) or 1)
     problem, remedy = _too_many_rejected(bad, good + bad, max_rejected), _RAISE_LIMIT
     if lost > min(max_rejected, _MAIN_SHARE):
         problem = f"Files that cannot be read make up {lost:.1%} of the input"

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
@@ -37,6 +38,7 @@ from sparkfcm.spark.io.tables.writer import Writer, writing
 from sparkfcm.spark.meter import Meter, metered
 from sparkfcm.spark.pandas_codec import PandasCodec
 from sparkfcm.spark.stages import batch_checks
+from sparkfcm.spark.stages.held import Documents
 from sparkfcm.tally import Tally
 
 logger = logging.getLogger(__name__)
@@ -62,6 +64,61 @@ class Outcome:
             raise SparkfcmError("\n".join(reasons))
 
 
+@dataclass(frozen=True)
+class Extraction:
+    """One run of `extract`, whatever its input."""
+
+    writer: Writer
+    setup: Setup
+    max_rejected: float
+
+    @property
+    def models(self) -> dict[str, str]:
+        roles = {"relations": self.setup.relations, "entities": self.setup.entities}
+        return {role: model.id for role, model in roles.items() if model}
+
+    def ship(self) -> Callable[[], Extractor]:
+        """Send the models to the executors, and return what opens them there."""
+        models = Shipped.of(self.writer.spark, self.setup.relations, self.setup.entities)
+        return partial(worker_extractor, models, self.setup.options)
+
+    def stage(self, documents: Documents) -> Staged:
+        codec = PandasCodec(["batch", *self.setup.columns])
+        with metered(documents.spark, "Extracting", documents.count("documents")) as meter:
+            produce = partial(_produce, codec, self.ship(), meter)
+            return self.writer.stage(codec.pack(documents.read()), produce, pandas=True)
+
+    def publish(
+        self,
+        staged: Staged,
+        batch: str,
+        content_id: str,
+        ingested_at: str,
+        inputs: Sequence[str] = (),
+    ) -> BatchRecord:
+        return self.writer.publish(
+            staged,
+            batch,
+            input_fingerprint=content_id,
+            settings=dict(self.setup.options),
+            models=self.models,
+            details={"ingested_at": ingested_at, **self._thresholds()},
+            inputs=inputs,
+        )
+
+    def _thresholds(self) -> dict[str, Any]:
+        """The lowest probability that is kept: in general, and for each relation."""
+        if self.setup.relations is None:
+            return {}
+        overall = self.setup.options.threshold(self.setup.relations.calibration)
+        own = dict(self.setup.options.label_probabilities)
+        labels = self.setup.relations.manifest.labels
+        return {
+            "threshold": overall,
+            "thresholds": {name: own.get(name, overall) for name in labels},
+        }
+
+
 def extract_tables(
     documents: Store,
     output: str,
@@ -81,7 +138,7 @@ def extract_tables(
     check_models(*setup)
     with writing(documents.spark, output, TABLES) as writer:
         follow(writer.before, documents, adopt=adopt, remedy=_ADOPT)
-        run = _Run(writer, documents, setup, max_rejected)
+        run = Extraction(writer, setup, max_rejected)
         states = batch_status(documents, writer.before, run.models, dict(setup.options))
         # A batch that neither side has is misspelled, and `select` refuses it.
         documents.select([name for name in batches or () if name not in states])
@@ -100,15 +157,16 @@ def extract_tables(
             writer.mark()  # restores the folder of an empty table, if that was deleted
         redone = {OUTDATED: refresh or force, CURRENT: force}
         due = those(NEW, CHANGED, *(state for state, again in redone.items() if again))
-        outcome.failed |= _isolating(partial(run.extract, outcome=outcome), due)
+        outcome.failed |= _isolating(partial(_extract, run, documents, outcome=outcome), due)
         kept = outcome.current + outcome.outdated
         of_format_1 = [name for name in kept if "versions" not in writer.records[name].files]
-        for name, why in _isolating(run.backfill_versions, of_format_1).items():
+        for name, why in _isolating(
+            partial(_backfill_versions, run, documents), of_format_1
+        ).items():
             logger.warning("Cannot list the documents of batch %s in `versions`. %s", name, why)
         for name in outcome.pruned:
             writer.remove(name)
-        if outcome.extracted and len(writer.records) > 1:
-            outcome.repeated_ids = _count_repeated_ids(writer, outcome.extracted)
+        outcome.repeated_ids = count_repeated_ids(writer, outcome.extracted)
         return outcome
 
 
@@ -125,71 +183,33 @@ def _isolating(work: Callable[[list[str]], None], batches: list[str]) -> dict[st
     return {}
 
 
-@dataclass(frozen=True)
-class _Run:
-    writer: Writer
-    documents: Store
-    setup: Setup
-    max_rejected: float
+def _extract(run: Extraction, documents: Store, batches: list[str], outcome: Outcome) -> None:
+    """Publish the `batches` that `outcome` lists as neither extracted nor failed; list them."""
 
-    @property
-    def models(self) -> dict[str, str]:
-        roles = {"relations": self.setup.relations, "entities": self.setup.entities}
-        return {role: model.id for role, model in roles.items() if model}
+    def unsettled() -> Store:
+        settled = {*outcome.failed, *(record.batch for record in outcome.extracted)}
+        return documents.select([name for name in batches if name not in settled])
 
-    def extract(self, batches: list[str], outcome: Outcome) -> None:
-        """Publish the `batches` that `outcome` lists as neither extracted nor failed; list them."""
+    outcome.failed |= batch_checks.precheck_batches(unsettled(), run.setup)
+    pending = unsettled()
+    if not pending.batches:
+        return
+    logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(pending.batches))
+    staged = run.stage(pending)
+    outcome.failed |= batch_checks.failed_batches(
+        pending, staged, run.setup.relations, run.max_rejected
+    )
+    carry_rejections(unsettled(), staged)
+    for name, source in unsettled().records.items():
+        outcome.extracted.append(run.publish(staged, name, source.content_id, source.created_at))
 
-        def unsettled() -> Store:
-            settled = {*outcome.failed, *(record.batch for record in outcome.extracted)}
-            return self.documents.select([name for name in batches if name not in settled])
 
-        outcome.failed |= batch_checks.precheck_batches(unsettled(), self.setup)
-        pending = unsettled()
-        if not pending.batches:
-            return
-        logger.info("Extracting from %s: batch %s", pending.folder.root, ", ".join(pending.batches))
-        staged = self._stage(pending)
-        outcome.failed |= batch_checks.failed_batches(
-            pending, staged, self.setup.relations, self.max_rejected
-        )
-        _carry_rejections(unsettled(), staged)
-        for name, source in unsettled().records.items():
-            record = self.writer.publish(
-                staged,
-                name,
-                input_fingerprint=source.content_id,
-                settings=dict(self.setup.options),
-                models=self.models,
-                details={"ingested_at": source.created_at, **self._thresholds()},
-            )
-            outcome.extracted.append(record)
-
-    def backfill_versions(self, batches: list[str]) -> None:
-        """List the documents of batches in format 1, which needs no model."""
-        key = ["batch", "doc_id"]
-        rejected = self.writer.before.select(batches).read("rejected")
-        rows = self.documents.select(batches).read().select(key).join(rejected, key, "anti")
-        self.writer.backfill("versions", rows, batches)
-
-    def _stage(self, documents: Store) -> Staged:
-        codec = PandasCodec(["batch", *self.setup.columns])
-        models = Shipped.of(documents.spark, self.setup.relations, self.setup.entities)
-        with metered(documents.spark, "Extracting", documents.count("documents")) as meter:
-            produce = partial(_produce, codec, models, self.setup.options, meter)
-            return self.writer.stage(codec.pack(documents.read()), produce, pandas=True)
-
-    def _thresholds(self) -> dict[str, Any]:
-        """The lowest probability that is kept: in general, and for each relation."""
-        if self.setup.relations is None:
-            return {}
-        overall = self.setup.options.threshold(self.setup.relations.calibration)
-        own = dict(self.setup.options.label_probabilities)
-        labels = self.setup.relations.manifest.labels
-        return {
-            "threshold": overall,
-            "thresholds": {name: own.get(name, overall) for name in labels},
-        }
+def _backfill_versions(run: Extraction, documents: Store, batches: list[str]) -> None:
+    """List the documents of batches in format 1, which needs no model."""
+    key = ["batch", "doc_id"]
+    rejected = run.writer.before.select(batches).read("rejected")
+    rows = documents.select(batches).read().select(key).join(rejected, key, "anti")
+    run.writer.backfill("versions", rows, batches)
 
 
 @lru_cache(maxsize=1)
@@ -198,8 +218,10 @@ def worker_extractor(models: Shipped, options: ExtractOptions) -> Extractor:
     return Extractor(Setup._make([*models.open(), options]))
 
 
-def _count_repeated_ids(writer: Writer, extracted: list[BatchRecord]) -> int:
+def count_repeated_ids(writer: Writer, extracted: list[BatchRecord]) -> int:
     """For a warning: `facts` uses an id's latest version, so ids that restart daily hide facts."""
+    if not extracted or len(writer.records) < 2:
+        return 0
     tables = Store.at(writer.spark, writer.folder)
     versions = tables.select(sorted(tables.records.keys() - tables.incomplete())).read("versions")
     new = versions.where(F.col("batch").isin([record.batch for record in extracted]))
@@ -212,7 +234,7 @@ def _count_repeated_ids(writer: Writer, extracted: list[BatchRecord]) -> int:
         return 0
 
 
-def _carry_rejections(documents: Store, staged: Staged) -> None:
+def carry_rejections(documents: Documents, staged: Staged) -> None:
     """Show what `ingest` rejected beside what extraction did."""
     if documents.count("rejected"):
         staged.add("rejected", documents.read("rejected"))
@@ -220,27 +242,31 @@ def _carry_rejections(documents: Store, staged: Staged) -> None:
             staged.tallies[batch].counts["rejected"] += record.counts["rejected"]
 
 
+def extracted_rows(
+    extractor: Extractor, documents: pa.RecordBatch, batch: str, tally: Tally
+) -> Iterator[Rows]:
+    """The rows of every table. A mismatch with the models goes into the tally's errors."""
+    read = documents.select(["doc_id"])
+    try:
+        for table, rows in extractor.extract(documents, tally, partial=True):
+            yield Rows(table, batch, rows)
+            if table == "rejected":  # so that `facts` goes on using their earlier versions
+                read = read.filter(pc.invert(pc.is_in(read["doc_id"], rows["doc_id"])))
+        yield Rows("versions", batch, read)
+    except SparkfcmError as mismatch:
+        tally.errors.add(str(mismatch))
+
+
 def _produce(
     codec: PandasCodec,
-    models: Shipped,
-    options: ExtractOptions,
+    open_extractor: Callable[[], Extractor],
     meter: Meter,
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[Rows | BatchTally]:
-    extractor = worker_extractor(models, options)
-    refused = set()
+    extractor, refused = open_extractor(), set()
     for documents, batch in runs_by(meter.counting(codec.batches(frames)), "batch"):
-        if batch in refused:
-            continue
-        tally = Tally()
-        read = documents.select(["doc_id"])
-        try:
-            for table, rows in extractor.extract(documents, tally, partial=True):
-                yield Rows(table, batch, rows)
-                if table == "rejected":  # so that `facts` goes on using their earlier versions
-                    read = read.filter(pc.invert(pc.is_in(read["doc_id"], rows["doc_id"])))
-            yield Rows("versions", batch, read)
-        except SparkfcmError as mismatch:
-            refused.add(batch)
-            tally.errors.add(str(mismatch))
-        yield BatchTally(batch, tally)
+        if batch not in refused:
+            yield from extracted_rows(extractor, documents, batch, tally := Tally())
+            yield BatchTally(batch, tally)
+            if tally.errors:
+                refused.add(batch)

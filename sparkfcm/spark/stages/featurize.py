@@ -15,17 +15,20 @@ from sparkfcm.primitives.lists import runs_by
 from sparkfcm.settings import RELATIONS
 from sparkfcm.spark.io.frames import batched_schema
 from sparkfcm.spark.io.tables.layouts import PAIRS
-from sparkfcm.spark.io.tables.lineage import follow
+from sparkfcm.spark.io.tables.lineage import follow, follow_files
 from sparkfcm.spark.io.tables.records import BatchRecord
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.io.tables.stream import Rows
 from sparkfcm.spark.io.tables.writer import writing
 from sparkfcm.spark.meter import metered
 from sparkfcm.spark.stages.corpus_stats import corpus_stats
+from sparkfcm.spark.stages.held import Documents
 from sparkfcm.training.examples.stats import CorpusStats
 
 
-def featurize_store(documents: Store, output: str, *, features: str = "full") -> list[BatchRecord]:
+def featurize_store(
+    documents: Documents, output: str, *, features: str = "full"
+) -> list[BatchRecord]:
     """Store the columns that any `--model` needs with these `--features`."""
     frame = documents.read()
     stats = corpus_stats(frame, RELATIONS)
@@ -34,7 +37,11 @@ def featurize_store(documents: Store, output: str, *, features: str = "full") ->
         t for t in PAIR_TEMPLATES if sets & set(t.sets.split()) and layers_of([t]) <= layers
     ]
     with writing(documents.spark, output, PAIRS.with_schema(pairs_schema(templates))) as writer:
-        follow(writer.before, documents)
+        if isinstance(documents, Store):
+            follow(writer.before, documents)
+        else:
+            [files] = documents.records.values()
+            follow_files(writer.before, files.batch, files.inputs)
         with metered(documents.spark, "Featurizing", stats.documents) as meter:
             staged = writer.stage(
                 _inputs(frame, layers),
@@ -42,7 +49,13 @@ def featurize_store(documents: Store, output: str, *, features: str = "full") ->
             )
         settings = {"census": stats._asdict()}
         return [
-            writer.publish(staged, batch, input_fingerprint=record.content_id, settings=settings)
+            writer.publish(
+                staged,
+                batch,
+                input_fingerprint=record.content_id,
+                settings=settings,
+                inputs=record.inputs,
+            )
             for batch, record in documents.records.items()
         ]
 

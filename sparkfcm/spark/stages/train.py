@@ -33,6 +33,7 @@ from sparkfcm.spark.io.tables.layouts import PAIRS
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.stages.corpus_stats import corpus_stats
 from sparkfcm.spark.stages.featurize import featurize_frame, stored_stats
+from sparkfcm.spark.stages.held import Documents
 from sparkfcm.training.distributed.collective import Arrays, Rank
 from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.examples.stats import CorpusStats
@@ -54,11 +55,15 @@ class Data(NamedTuple):
     version: str | None = None  # names its content, so that a rerun can resume
 
     @classmethod
-    def of(cls, store: Store, domains: Sequence[str] | None = None) -> "Data":
+    def of(cls, store: Documents, domains: Sequence[str] | None = None) -> "Data":
         """All of a store, or some of its domains."""
         version = json.dumps([domains, [record.content_id for record in store.records.values()]])
         frame = _in_domains(store.read(), domains) if domains else store.read()
-        return cls(frame, stored_stats(store) if store.layout == PAIRS else None, version)
+        return cls(
+            frame,
+            stored_stats(store) if isinstance(store, Store) and store.layout == PAIRS else None,
+            version,
+        )
 
 
 @dataclass(frozen=True)

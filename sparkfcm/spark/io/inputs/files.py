@@ -31,6 +31,7 @@ _DATE = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)")
 class InputFiles:
     spark: SparkSession
     root: str = ""  # the folder that holds them all
+    patterns: list[str] = field(default_factory=list)  # each input as an absolute glob
     local: list[File] = field(default_factory=list)
     remote: list[File] = field(default_factory=list)
     remote_patterns: list[str] = field(default_factory=list)
@@ -60,6 +61,7 @@ class InputFiles:
     def _add(self, where: str, batch: str) -> str:
         """Add one input's files, and return the folder that holds them."""
         pattern, folder, named = self._resolve(where)
+        self.patterns.append(readable(os.fsencode(pattern)))
         matches = self._expand(pattern)
         if not matches:
             if not (

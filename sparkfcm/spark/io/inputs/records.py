@@ -10,14 +10,17 @@ import pyarrow as pa
 from pyspark import Broadcast, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.types import IntegralType, StringType
 
 from sparkfcm.errors import DocumentError, SparkfcmError
 from sparkfcm.formats.files import Content, cut_records, suffix_pattern
 from sparkfcm.formats.listing import File
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.formats.parts import Part, byte_limit, is_parquet, read_parts, reads_lines, too_long
-from sparkfcm.formats.records import Item, LostFile, Record, Skipped, whole_file
+from sparkfcm.formats.raw_texts import BLOCK_BYTES, RAW_FIELDS, RAW_TEXTS
+from sparkfcm.formats.records import Item, LostFile, RawTexts, Record, Skipped, whole_file
 from sparkfcm.formats.sharing import count_lines, likely_size, share_out, task_count
+from sparkfcm.formats.table import column_names, read_rows
 from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.frames import row_as_json
 from sparkfcm.spark.io.inputs import remote
@@ -30,7 +33,7 @@ _COUNTED_ON_DRIVER = 2**30
 _BATCH_RECORDS = 1_000
 _BATCH_CHARACTERS = 4 * 2**20
 
-# How an `Item` passes through a shuffle. It is a `Record` unless `error` or `skipped` is set.
+# How an `Item` passes through a shuffle. It is a `Record` unless one of the last four is set.
 _ITEMS = pa.schema(
     [
         ("path", pa.string()),
@@ -40,7 +43,8 @@ _ITEMS = pa.schema(
         ("standoff", pa.string()),
         ("error", pa.string()),
         ("lost_bytes", pa.int64()),
-        ("skipped", pa.string()),
+        ("skipped", pa.string()),  # with its number in `line`
+        ("raw_texts", pa.binary()),  # an Arrow message
     ]
 )
 
@@ -69,18 +73,40 @@ def frame_records(documents: DataFrame) -> Records:
     """Of rows with the columns of `jsonl`."""
     if not {"doc_id", "text"}.issubset(documents.columns):
         raise SparkfcmError(f"The DataFrame needs doc_id and text, and has {documents.columns}.")
-    return row_records(documents, "DataFrame")
+    return _row_records(documents, "DataFrame")
 
 
-def row_records(rows: DataFrame, name: str) -> Records:
+def table_records(rows: DataFrame, name: str, options: IngestOptions) -> Records:
+    """Of a catalog table. If it holds only raw texts, its rows skip JSON."""
+    fields = {theirs: ours for ours, theirs in column_names(options).items()}
+    # By position, since a name may hold a dot.
+    numbered, columns = rows.toDF(*(f"_{n}" for n in range(len(rows.columns)))), []
+    for position, field in enumerate(rows.schema):
+        column = numbered[position]
+        if field.name not in (*fields, *options.metadata):
+            column = F.when(column.isNotNull(), "")  # to be counted as skipped
+        elif fields.get(field.name, "text") not in RAW_FIELDS or not isinstance(
+            field.dataType, StringType | IntegralType
+        ):
+            return _row_records(rows, name)
+        columns.append(column.cast("string").alias(f"_{position}"))
+    read = partial(_read_columns, name, rows.columns, options)
+    return Records(_over_the_cores(numbered.select(columns)), read)
+
+
+def _row_records(rows: DataFrame, name: str) -> Records:
     """Of rows that come from no file."""
     frame = rows.select(
         F.lit(name).alias("path"),
         F.lit(None).cast("long").alias("line"),
         row_as_json().alias("text"),
     )
-    cores = rows.sparkSession.sparkContext.defaultParallelism
-    return Records(frame.repartition(max(cores, frame.rdd.getNumPartitions())), _read_rows)
+    return Records(_over_the_cores(frame), _read_rows)
+
+
+def _over_the_cores(frame: DataFrame) -> DataFrame:
+    cores = frame.sparkSession.sparkContext.defaultParallelism
+    return frame.repartition(max(cores, frame.rdd.getNumPartitions()))
 
 
 def _local(found: InputFiles, options: IngestOptions, tasks: int) -> Records:
@@ -176,11 +202,21 @@ def _read_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
     return (Record(*row) for row in _rows(batches))
 
 
+def _read_columns(
+    name: str, columns: list[str], options: IngestOptions, batches: Iterable[pa.RecordBatch]
+) -> Iterator[Item]:
+    for batch in batches:
+        step = max(1, len(batch) * BLOCK_BYTES // max(batch.nbytes, 1))
+        for first in range(0, len(batch), step):
+            rows = batch.slice(first, step).rename_columns(columns)
+            yield from read_rows(pa.repeat(name, len(rows)), rows, options)
+
+
 def _write_items(read: Reader, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     rows, characters = [], 0
     for row in map(_row, read(batches)):
         rows.append(row)
-        characters += len(row.get("text", ""))
+        characters += len(row.get("text") or row.get("raw_texts", ""))
         if len(rows) >= _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
             yield pa.RecordBatch.from_pylist(rows, _ITEMS)
             rows, characters = [], 0
@@ -191,14 +227,20 @@ def _row(item: Item) -> dict[str, Any]:
     if isinstance(item, DocumentError):
         size = item.size if isinstance(item, LostFile) else None
         return {"path": item.source, "error": item.reason, "lost_bytes": size}
-    return {"skipped": item.what} if isinstance(item, Skipped) else item._asdict()
+    if isinstance(item, RawTexts):
+        return {"raw_texts": item.columns.serialize().to_pybytes()}
+    if isinstance(item, Skipped):
+        return {"skipped": item.what, "line": item.number}
+    return item._asdict()
 
 
 def _read_items(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
-    for path, *record, error, lost, skipped in _rows(batches):
-        if skipped is not None:
-            yield Skipped(skipped)
+    for path, line, *record, error, lost, skipped, texts in _rows(batches):
+        if texts is not None:
+            yield RawTexts(pa.ipc.read_record_batch(texts, RAW_TEXTS))
+        elif skipped is not None:
+            yield Skipped(skipped, line)
         elif error is None:
-            yield Record(path, *record)
+            yield Record(path, line, *record)
         else:
             yield DocumentError(error, source=path) if lost is None else LostFile(error, path, lost)

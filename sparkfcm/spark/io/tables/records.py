@@ -39,6 +39,8 @@ class BatchRecord:
     """Kept when the batch is written again. Empty in the records of the first release."""
     details: dict[str, Any] = field(default_factory=dict)
     """Shown in `runs` among the settings, but never a reason to redo the batch."""
+    inputs: list[str] = field(default_factory=list)
+    """The files, folders or globs behind a batch that was made with no stored documents."""
 
     @property
     def schema(self) -> pa.Schema:

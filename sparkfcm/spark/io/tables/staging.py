@@ -1,8 +1,11 @@
 """Rows that are written, and that no reader sees yet."""
 
 import uuid
+from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -11,7 +14,7 @@ from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.frames import read_files, setting
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.layouts import Layout, Table
-from sparkfcm.spark.io.tables.stream import Tallies, read_parcels, write_parquet
+from sparkfcm.spark.io.tables.stream import Producer, Tallies, read_parcels, write_parquet
 
 _FEW_FILES = 8
 _SMALL_FILE = 4 * 2**20
@@ -20,25 +23,21 @@ _MERGED = 256 * 2**20
 
 
 @dataclass
-class Staged:
-    """What one stage wrote, for any number of batches."""
+class Rowset(ABC):
+    """What one stage produced, for any number of batches."""
 
     spark: SparkSession
     layout: Layout
-    location: Location
     tallies: Tallies
     started: float
-    _added: dict[str, list[DataFrame]] = field(default_factory=lambda: defaultdict(list))
-    _rewritten: dict[str, dict[str, Location]] = field(default_factory=dict)
+    _added: dict[str, list[DataFrame]] = field(
+        default_factory=lambda: defaultdict(list), init=False
+    )
 
     def read(self, name: str | None = None) -> DataFrame:
-        """The staged rows of a table, with `batch`: to look at before deciding to publish."""
+        """The rows of a table, with `batch`: to look at before deciding to publish."""
         table = self.layout.table(name)
-        base = self.location / f"table={table.name}"
-        folders = [base / batch for batch in base.names()]
-        rows = read_files(self.spark, self.layout.main.schema, base, folders)
-        if table != self.layout.main:
-            rows = read_parcels(rows, table.schema)
+        rows = self._produced(table)
         for added in self._added[table.name]:
             rows = rows.unionByName(added)
         return rows
@@ -49,6 +48,27 @@ class Staged:
         Add their number to `tallies` too.
         """
         self._added[name].append(rows)
+
+    @abstractmethod
+    def _produced(self, table: Table) -> DataFrame: ...
+
+
+R = TypeVar("R", bound=Rowset)
+Stage = Callable[[DataFrame, Producer], R]
+
+
+@dataclass
+class Staged(Rowset):
+    """Rows in files."""
+
+    location: Location
+    _rewritten: dict[str, dict[str, Location]] = field(default_factory=dict)
+
+    def _produced(self, table: Table) -> DataFrame:
+        base = self.location / f"table={table.name}"
+        folders = [base / batch for batch in base.names()]
+        rows = read_files(self.spark, self.layout.main.schema, base, folders)
+        return rows if table == self.layout.main else read_parcels(rows, table.schema)
 
     def final_folder(self, table: Table, batch: str) -> Location:
         """The folder of a batch's finished files, which is missing if there are no rows."""

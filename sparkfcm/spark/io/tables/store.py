@@ -21,7 +21,7 @@ from sparkfcm.annotation.migration import SHAPED_VERSION, upgrade
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.frames import read_files
-from sparkfcm.spark.io.storage import Location, escape_glob, expand_glob
+from sparkfcm.spark.io.storage import GLOB_CHARACTER, Location, escape_glob, expand_glob
 from sparkfcm.spark.io.tables.folder import Folder, layout_at, staged_batch, staged_table
 from sparkfcm.spark.io.tables.layouts import DOCS, PAIRS, Layout, Table
 from sparkfcm.spark.io.tables.records import BatchRecord
@@ -40,17 +40,22 @@ class Store:
     _pending: frozenset[str]
 
     @classmethod
-    def open(cls, spark: SparkSession, where: str | os.PathLike[str], *accepted: Layout) -> Self:
-        """Open a store that must be of one of the `accepted` kinds."""
+    def open(
+        cls, spark: SparkSession, where: str | os.PathLike[str], *accepted: Layout, remedy: str = ""
+    ) -> Self:
+        """Open a store that must be of one of the `accepted` kinds. `remedy` is for plain files."""
         with explained():
             root = Location.of(spark, where)
             if not root.exists():
-                raise SparkfcmError(f"{root} does not exist. Check the path.")
+                is_pattern = bool(GLOB_CHARACTER.search(os.fspath(where)))
+                raise SparkfcmError(f"{root} does not exist. Check the path.{remedy * is_pattern}")
             layout = layout_at(root)
             if layout is None or layout not in accepted:
                 found = f"holds {layout.kind}" if layout else "is not a folder of sparkfcm tables"
                 wanted = " or ".join(f"`{one.written_by}` ({one.kind})" for one in accepted)
-                raise SparkfcmError(f"{root} {found}. Give the output of {wanted}.")
+                raise SparkfcmError(
+                    f"{root} {found}. Give the output of {wanted}.{remedy * (not layout)}"
+                )
             return cls.at(spark, Folder(root, layout))
 
     @classmethod

@@ -60,12 +60,11 @@ class _ByPartition(AccumulatorParam[dict[int, Any]]):
         return value1
 
 
-def write_stream(
-    frame: DataFrame, produce: Producer, layout: Layout, target: Location, *, pandas: bool
-) -> Tallies:
-    """Run `produce` once, writing to `target/table=T/batch=B/`, and return each batch's tally."""
-    spark = frame.sparkSession
-    by_partition = spark.sparkContext.accumulator({}, _ByPartition())
+def make_stream(
+    frame: DataFrame, produce: Producer, layout: Layout, *, pandas: bool
+) -> tuple[DataFrame, Callable[[], Tallies]]:
+    """The stream, lazily, and a function that gives each batch's tally once it has been run."""
+    by_partition = frame.sparkSession.sparkContext.accumulator({}, _ByPartition())
     schema = pa.schema([*layout.main.schema, ("table", pa.string()), ("batch", pa.string())])
 
     def arrow_batches(inputs: Iterable[Any]) -> Iterator[pa.RecordBatch]:
@@ -80,22 +79,30 @@ def write_stream(
         assert task is not None
         by_partition.add({task.partitionId(): tallies})
 
+    def added_up() -> Tallies:
+        totals: Tallies = defaultdict(Tally)
+        for tallies in by_partition.value.values():
+            for batch, tally in tallies.items():
+                totals[batch].add(tally)
+        return totals
+
     if pandas:
-        stream = map_in_pandas(frame, arrow_batches, schema)
-    else:
-        stream = frame.mapInArrow(arrow_batches, from_arrow_schema(schema))
+        return map_in_pandas(frame, arrow_batches, schema), added_up
+    return frame.mapInArrow(arrow_batches, from_arrow_schema(schema)), added_up
+
+
+def write_stream(
+    frame: DataFrame, produce: Producer, layout: Layout, target: Location, *, pandas: bool
+) -> Tallies:
+    """Run `produce` once, writing to `target/table=T/batch=B/`, and return each batch's tally."""
+    stream, tallies = make_stream(frame, produce, layout, pandas=pandas)
     if layout.main.sorted_by:
         stream = stream.sortWithinPartitions("table", "batch", *layout.main.sorted_by)
     # With one file open at a time, Spark would first sort every task's rows by folder.
     open_files = 0 if layout.main.sorted_by else _OPEN_FILES
-    with setting(spark, "spark.sql.maxConcurrentOutputFileWriters", open_files):
+    with setting(frame.sparkSession, "spark.sql.maxConcurrentOutputFileWriters", open_files):
         write_parquet(stream, target, "table", "batch")
-
-    totals: Tallies = defaultdict(Tally)
-    for tallies in by_partition.value.values():
-        for batch, tally in tallies.items():
-            totals[batch].add(tally)
-    return totals
+    return tallies()
 
 
 def write_parquet(rows: DataFrame, target: Location, *partitions: str) -> None:

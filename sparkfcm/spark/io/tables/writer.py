@@ -17,7 +17,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -84,7 +84,7 @@ class Writer:
         layout, location = self.folder.layout, self._staging / uuid.uuid4().hex
         with explained():
             tallies = write_stream(frame, produce, layout, location, pandas=pandas)
-        return Staged(self.spark, layout, location, tallies, started)
+        return Staged(self.spark, layout, tallies, started, location)
 
     def publish(
         self,
@@ -95,6 +95,7 @@ class Writer:
         settings: Mapping[str, Any] | None = None,
         models: Mapping[str, str] | None = None,
         details: Mapping[str, Any] | None = None,
+        inputs: Sequence[str] = (),
     ) -> BatchRecord:
         """Replace `batch` in every table with its staged rows, be they none, and record it.
 
@@ -120,6 +121,7 @@ class Writer:
             encoded_schema=encode_schema(layout.main.schema),
             first_written_at=old.created_at if old else now,
             details=as_json(details or {}),
+            inputs=list(inputs),
         )
         if len(filled) < len(layout.tables):
             name = f"part-{content_id}.parquet"
