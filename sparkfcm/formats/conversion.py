@@ -124,7 +124,8 @@ def _as_columns(raw_documents: list[RawDocument]) -> pa.RecordBatch:
 
 
 def _as_draft(row: dict[str, Any]) -> RawDocument:
-    return RawDocument(**row | {"metadata": dict(row["metadata"])})
+    row["metadata"] = dict(row["metadata"])
+    return RawDocument(**row)
 
 
 def _segmented(parts: list[pa.RecordBatch], options: IngestOptions) -> pa.RecordBatch:

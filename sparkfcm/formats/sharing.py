@@ -12,6 +12,7 @@ from sparkfcm.formats.parts import Part, is_parquet, reads_lines, stem
 from sparkfcm.formats.streams import chunks, is_compressed, with_line_feeds
 
 TASK_BYTES = 16 * 2**20
+_UNPARSED_TASK_BYTES = 128 * 2**20  # still less than a minute's work, and it fills its files
 
 _USUAL_COMPRESSION = 4
 _OPENING_COST = 256  # in bytes of text
@@ -25,8 +26,9 @@ def likely_size(file: File) -> int:
     return file.size * (_USUAL_COMPRESSION if is_compressed(file.path) else 1)
 
 
-def task_count(size: int, cores: int) -> int:
-    return cores * max(1, ceil(size / TASK_BYTES / cores))
+def task_count(size: int, cores: int, options: IngestOptions) -> int:
+    most = TASK_BYTES if options.parse else _UNPARSED_TASK_BYTES
+    return cores * max(1, ceil(size / most / cores))
 
 
 def count_lines(part: Part) -> int:
@@ -49,7 +51,7 @@ def share_out(
 ) -> list[list[Part]]:
     """Each task's parts, of about equal size. `count` applies `count_lines` to some parts."""
     total = sum(likely_size(file) + _OPENING_COST for file in files)
-    target, by_line = total / task_count(total, cores), reads_lines(options)
+    target, by_line = total / task_count(total, cores, options), reads_lines(options)
     units: list[tuple[float, list[Part]]] = []  # what one task must read together, and its size
     for group in in_reading_order(files, options):
         size = sum(likely_size(file) + _OPENING_COST for file in group)

@@ -2,15 +2,21 @@
 
 import json
 import shutil
+from functools import partial
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from builders import folder_of, train_tiny
+from stored import rows_of
 
+from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
+from sparkfcm.spark.io.tables import direct
+from sparkfcm.spark.io.tables.layouts import TABLES
+from sparkfcm.spark.io.tables.writer import writing
 from sparkfcm.spark.stages.ingest import annotate_frame
 
 
@@ -190,3 +196,24 @@ def test_workers_that_do_not_parse_get_the_rules_from_the_driver(spark, tmp_path
     documents = annotate_frame(texts, IngestOptions(parse=False, annotator=tmp_path / "german"))
     shutil.rmtree(tmp_path / "german")
     assert documents.first().words == ["Das", "gilt", "z.B.", "hier", "."]
+
+
+def test_a_task_that_writes_its_own_files_sorts_each_and_a_failed_job_leaves_none(spark, tables):
+    def produce(fail, frames):
+        direct._FILE_BYTES = 1
+        try:
+            for names in ("ba", "dc"):
+                yield rows_of(TABLES, "relations", "b", *({"relation": name} for name in names))
+        finally:
+            direct._FILE_BYTES = usual
+        if fail:
+            raise SparkfcmError("stopped")
+
+    usual, frame = direct._FILE_BYTES, spark.range(1, numPartitions=1)
+    with writing(spark, tables, TABLES) as writer:
+        with pytest.raises(SparkfcmError, match="stopped"):
+            writer.stage_directly(frame, partial(produce, True))
+        staged = writer.stage_directly(frame, partial(produce, False))
+        assert writer.publish(staged, "b", input_fingerprint="").counts["relations"] == 4
+    files = (tables / "relations/batch=b").iterdir()
+    assert sorted("".join(pq.read_table(f)["relation"].to_pylist()) for f in files) == ["ab", "cd"]

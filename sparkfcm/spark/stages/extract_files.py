@@ -113,7 +113,7 @@ def _stage(run: Extraction, source: Source, batch: str) -> Staged:
     with metered(source.spark, "Extracting", source.size, BYTES) as meter:
         schema = to_arrow_schema(frame.schema)
         produce = partial(_produce, schema, read, source.options, run.ship(), batch, meter)
-        staged = run.writer.stage(frame, produce, pandas=True)
+        staged = run.writer.stage_directly(frame, produce)
     tally = staged.tallies[batch]
     check_alignment(tally.counts)
     if tally.errors:

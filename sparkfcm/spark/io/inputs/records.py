@@ -60,7 +60,7 @@ class Records(NamedTuple):
 def file_records(found: InputFiles, options: IngestOptions) -> Records:
     """Where some files are not local, use the result inside `remote.steady_splits`."""
     cores = found.spark.sparkContext.defaultParallelism
-    tasks = task_count(sum(map(likely_size, found.files)), cores)
+    tasks = task_count(sum(map(likely_size, found.files)), cores, options)
     sources = [_local(found, options, tasks)] if found.local else []
     if found.remote:
         sources += _remote(found, options, tasks)

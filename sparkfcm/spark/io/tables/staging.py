@@ -62,13 +62,19 @@ class Staged(Rowset):
     """Rows in files."""
 
     location: Location
+    has_parcels: bool = True  # or else each table's files have its own columns
     _rewritten: dict[str, dict[str, Location]] = field(default_factory=dict)
 
     def _produced(self, table: Table) -> DataFrame:
         base = self.location / f"table={table.name}"
         folders = [base / batch for batch in base.names()]
-        rows = read_files(self.spark, self.layout.main.schema, base, folders)
-        return rows if table == self.layout.main else read_parcels(rows, table.schema)
+        if not self._in_parcels(table):
+            return read_files(self.spark, table.schema, base, folders)
+        stream = read_files(self.spark, self.layout.main.schema, base, folders)
+        return read_parcels(stream, table.schema)
+
+    def _in_parcels(self, table: Table) -> bool:
+        return self.has_parcels and table != self.layout.main
 
     def final_folder(self, table: Table, batch: str) -> Location:
         """The folder of a batch's finished files, which is missing if there are no rows."""
@@ -83,7 +89,7 @@ class Staged(Rowset):
         """In one job for all batches, unpack a table's parcels and merge its small files."""
         filled = [batch for batch, tally in self.tallies.items() if tally.counts[table.name]]
         scattered = [batch for batch in filled if self._is_scattered(table, batch)]
-        batches = scattered if table == self.layout.main else filled
+        batches = filled if self._in_parcels(table) or self._added[table.name] else scattered
         if not batches:
             return {}
         rows = self.read(table.name).where(F.col("batch").isin(batches))

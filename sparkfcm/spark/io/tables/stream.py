@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark import AccumulatorParam, TaskContext
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.frames import batched_schema, setting
@@ -26,7 +26,7 @@ _OPEN_FILES = 8
 
 _ROWS_PER_FILE = 4_000_000
 
-_ROW_GROUP_BYTES = 16 * 2**20
+ROW_GROUP_BYTES = 16 * 2**20
 """A row group is the least that a task reads or a filter skips, and text expands a lot."""
 
 
@@ -36,6 +36,10 @@ class Rows(NamedTuple):
     table: str
     batch: str
     data: pa.RecordBatch | pa.Table
+
+    def in_schema(self, layout: Layout) -> pa.Table:
+        schema = layout.table(self.table).schema
+        return pa.table([self.data[name] for name in schema.names], schema=schema)
 
 
 class BatchTally(NamedTuple):
@@ -60,21 +64,20 @@ class _ByPartition(AccumulatorParam[dict[int, Any]]):
         return value1
 
 
-def make_stream(
-    frame: DataFrame, produce: Producer, layout: Layout, *, pandas: bool
-) -> tuple[DataFrame, Callable[[], Tallies]]:
-    """The stream, lazily, and a function that gives each batch's tally once it has been run."""
-    by_partition = frame.sparkSession.sparkContext.accumulator({}, _ByPartition())
-    schema = pa.schema([*layout.main.schema, ("table", pa.string()), ("batch", pa.string())])
+def tallied(
+    spark: SparkSession, produce: Producer
+) -> tuple[Callable[[Iterable[Any]], Iterator[Rows]], Callable[[], Tallies]]:
+    """What gives a task its rows, and what then gives the driver each batch's tally."""
+    by_partition = spark.sparkContext.accumulator({}, _ByPartition())
 
-    def arrow_batches(inputs: Iterable[Any]) -> Iterator[pa.RecordBatch]:
+    def rows_of(inputs: Iterable[Any]) -> Iterator[Rows]:
         tallies: Tallies = defaultdict(Tally)
         for item in produce(iter(inputs)):
             if isinstance(item, BatchTally):
                 tallies[item.batch].add(item.tally)
             elif item.data.num_rows:
-                tallies[item.batch].counts[item.table] += item.data.num_rows
-                yield from _as_stream(item, layout, schema).to_batches()
+                tallies[check_batch_name(item.batch)].counts[item.table] += item.data.num_rows
+                yield item
         task = TaskContext.get()
         assert task is not None
         by_partition.add({task.partitionId(): tallies})
@@ -86,9 +89,23 @@ def make_stream(
                 totals[batch].add(tally)
         return totals
 
+    return rows_of, added_up
+
+
+def make_stream(
+    frame: DataFrame, produce: Producer, layout: Layout, *, pandas: bool
+) -> tuple[DataFrame, Callable[[], Tallies]]:
+    """The stream, lazily, and a function that gives each batch's tally once it has been run."""
+    rows_of, tallies = tallied(frame.sparkSession, produce)
+    schema = pa.schema([*layout.main.schema, ("table", pa.string()), ("batch", pa.string())])
+
+    def arrow_batches(inputs: Iterable[Any]) -> Iterator[pa.RecordBatch]:
+        for rows in rows_of(inputs):
+            yield from _as_stream(rows, layout, schema).to_batches()
+
     if pandas:
-        return map_in_pandas(frame, arrow_batches, schema), added_up
-    return frame.mapInArrow(arrow_batches, from_arrow_schema(schema)), added_up
+        return map_in_pandas(frame, arrow_batches, schema), tallies
+    return frame.mapInArrow(arrow_batches, from_arrow_schema(schema)), tallies
 
 
 def write_stream(
@@ -106,7 +123,7 @@ def write_stream(
 
 
 def write_parquet(rows: DataFrame, target: Location, *partitions: str) -> None:
-    sizes = {"parquet.block.size": _ROW_GROUP_BYTES, "maxRecordsPerFile": _ROWS_PER_FILE}
+    sizes = {"parquet.block.size": ROW_GROUP_BYTES, "maxRecordsPerFile": _ROWS_PER_FILE}
     rows.write.options(**sizes).partitionBy(*partitions).parquet(target.uri)
 
 
@@ -133,12 +150,11 @@ def _parcel(rows: pa.RecordBatch) -> bytes:
 
 
 def _as_stream(rows: Rows, layout: Layout, schema: pa.Schema) -> pa.Table:
-    table = layout.table(rows.table)
-    data = pa.table([rows.data[name] for name in table.schema.names], schema=table.schema)
-    if table.name != layout.main.name:
+    data = rows.in_schema(layout)
+    if rows.table != layout.main.name:
         data = pa.table({_PARCEL_COLUMN: list(map(_parcel, data.to_batches(_PARCEL_ROWS)))})
     columns = dict(zip(data.column_names, data.columns, strict=True))
     columns["table"] = pa.repeat(rows.table, len(data))
-    columns["batch"] = pa.repeat(check_batch_name(rows.batch), len(data))
+    columns["batch"] = pa.repeat(rows.batch, len(data))
     arrays = [columns[f.name] if f.name in columns else pa.nulls(len(data), f.type) for f in schema]
     return pa.table(arrays, schema=schema)

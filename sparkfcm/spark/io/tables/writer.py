@@ -30,9 +30,11 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.primitives.local_files import BOOKKEEPING
+from sparkfcm.spark.barrier.slots import is_local
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.locks import Recheck, exclusive
 from sparkfcm.spark.io.storage import Location
+from sparkfcm.spark.io.tables.direct import write_directly
 from sparkfcm.spark.io.tables.folder import MARKER, Folder, layout_at, staged_batch, swap_in
 from sparkfcm.spark.io.tables.layouts import DOCS, Layout, Table, check_batch_name
 from sparkfcm.spark.io.tables.lineage import name_corpus
@@ -85,6 +87,16 @@ class Writer:
         with explained():
             tallies = write_stream(frame, produce, layout, location, pandas=pandas)
         return Staged(self.spark, layout, tallies, started, location)
+
+    def stage_directly(self, frame: DataFrame, produce: Producer) -> Staged:
+        """As `stage` with `pandas`. On one machine, the rows never pass through the JVM."""
+        location = self._staging / uuid.uuid4().hex
+        if not (location.local and is_local(self.spark)):
+            return self.stage(frame, produce, pandas=True)
+        started, layout = time.monotonic(), self.folder.layout
+        with explained():
+            tallies = write_directly(frame, produce, layout, location.local)
+        return Staged(self.spark, layout, tallies, started, location, has_parcels=False)
 
     def publish(
         self,
