@@ -4,7 +4,7 @@ examples:
   sparkfcm extract docs/news --entities models/entities --relations models/relations --output tables
   sparkfcm extract docs/news --relations models/v2 --output tables --refresh --prune --json
   sparkfcm extract docs/news --relations models/v2 --output tables --allow works_for=PERSON,ORG
-  sparkfcm extract news/ --format text --config models.toml --output tables
+  sparkfcm extract news/ --format text --entities models/e --relations models/r --output tables
 """
 
 import argparse

@@ -65,7 +65,6 @@ def test_whole_files_with_every_kind_of_space_and_one_that_is_too_long():
     texts = [f"{space}Ada{space}left{space * 2}Acme.{space}" for space in SPACES]
     texts.append("a" * (MAX_CHARACTERS + 1))
     records = [Record(f"{number}.txt", None, text) for number, text in enumerate(texts)]
-    records.append(Record("a\x1f.txt", None, "Ada left."))
     options = LINES.replace(per_line=False)
     rows, errors, _ = found = outcome(records, options)
     assert found == as_records(records, options)

@@ -1,5 +1,5 @@
 import pytest
-from drafts import PARSED, parsed_line
+from drafts import PARSED, one_by_one, parsed_line
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
@@ -28,7 +28,9 @@ def test_executors_count_the_lines_of_a_large_input(spark, tmp_path, monkeypatch
     found = InputFiles.find(spark, [str(tmp_path)], "default")
     frame, read = records.file_records(found, IngestOptions("text", per_line=True))
     assert frame.rdd.getNumPartitions() == 2
-    lines = [(record.line, record.text) for record in read(frame.toArrow().to_batches())]
+    lines = [
+        (record.line, record.text) for record in one_by_one(read(frame.toArrow().to_batches()))
+    ]
     assert lines == [(n, str(n)) for n in range(1, 1001)]
 
 
