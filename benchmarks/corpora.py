@@ -35,9 +35,22 @@ _CORPORA = {
             "test": "wnut17/*test.annotated",
         },
     ),
+    "ade": (
+        "ade",
+        "spert",
+        dict.fromkeys(("train", "dev", "unlabelled"), "train_triples.json")
+        | {"test": "test_triples.json"},
+    ),
     "gum": ("data", "conllu", {"all": "gum/*.conllu"}),
     "conll": ("conll", "conll", {"train": "eng.train", "dev": "eng.testa", "test": "eng.testb"}),
     "scierc": ("scierc", "dygie", {split: f"{split}.json" for split in ("train", "dev", "test")}),
+}
+
+# ADE-400 cuts its splits from one file.
+_ROWS = {
+    ("ade", "train"): slice(400),
+    ("ade", "dev"): slice(-200, None),
+    ("ade", "unlabelled"): slice(400, -400),
 }
 
 
@@ -48,6 +61,7 @@ class Corpora:
     data: Path | None
     conll: Path | None
     scierc: Path | None
+    ade: Path | None = None
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,10 +78,11 @@ class Corpora:
             help="a folder with CoNLL-2003's eng.train, eng.testa and eng.testb",
         )
         add("--scierc", type=Path, help="a folder with SciERC's train.json, dev.json and test.json")
+        add("--ade", type=Path, help="a folder with ADE's train_triples.json and test_triples.json")
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> "Corpora":
-        return cls(args.data, args.conll, args.scierc)
+        return cls(args.data, args.conll, args.scierc, args.ade)
 
     def has(self, name: str) -> bool:
         return getattr(self, _CORPORA[name][0]) is not None
@@ -79,9 +94,12 @@ class Corpora:
             raise SystemExit(f"{name} needs --{option}: a folder with {patterns[split]}")
         return files
 
-    def load(self, name: str, split: str) -> pa.Table:
+    def load(self, name: str, split: str, *, parse: bool = True) -> pa.Table:
         """One split as a documents table. GUM is parsed again, to suit the others' models."""
         files = self.files(name, split)
+        if not parse:
+            table = read_files(files, IngestOptions(format=_CORPORA[name][1], parse=False))
+            return table[_ROWS.get((name, split), slice(None))]
         digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
         cached = cache_folder("benchmarks") / f"{name}-{split}-{digest}-v{FORMAT_VERSION}.parquet"
         if not cached.exists():

@@ -13,7 +13,7 @@ from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.training.distributed.collective import Rank, Supervisor
 from sparkfcm.training.examples.stats import table_stats
 from sparkfcm.training.local import task_batches
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 
 class Threads:

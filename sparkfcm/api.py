@@ -14,11 +14,12 @@ from sparkfcm.formats.local import read_files
 from sparkfcm.formats.options import IngestOptions
 from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models import publishing
-from sparkfcm.models.model import MODEL_CLASSES, EntityModel, Model, by_kind
+from sparkfcm.models.model import MODEL_CLASSES, EntityModel, StoredModel, by_kind
+from sparkfcm.models.summary import training_summary
 from sparkfcm.primitives.local_files import LocalPath, os_lock
 from sparkfcm.serving.calls import flags_as_keywords
 from sparkfcm.serving.predictor import Documents, Predictor, documents_table
-from sparkfcm.settings import RELATIONS, TrainingOptions
+from sparkfcm.settings import EXTRACTOR, RELATIONS, TrainingOptions
 
 PathLike = str | Path
 
@@ -35,14 +36,14 @@ def train(
     documents: Documents,
     output: PathLike,
     *,
-    kind: str = RELATIONS,
+    kind: str = EXTRACTOR,
     dev: Documents | None = None,
     entities: PathLike | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     """Train, store the model in the folder `output`, and return what `train --json` prints."""
     from sparkfcm.training.local import train_locally
-    from sparkfcm.training.task import Request
+    from sparkfcm.training.request import Request
 
     if kind not in MODEL_CLASSES:
         raise UsageError(f"kind={kind!r}: use one of {', '.join(MODEL_CLASSES)}")
@@ -52,11 +53,13 @@ def train(
         raise UsageError(f"--entities goes with a relation model, not with kind={kind!r}")
     request = Request.of(TrainingOptions.of(kind=kind, **settings), _entity_model(entities))
     publishing.check_output(root := LocalPath(_local(output)), kind)
-    table, dev = documents_table(documents), None if dev is None else documents_table(dev)
+    reading = IngestOptions(parse=kind != EXTRACTOR)
+    table = documents_table(documents, reading)
+    dev = None if dev is None else documents_table(dev, reading)
     with tempfile.TemporaryDirectory(prefix="sparkfcm-") as scratch:
         model = train_locally(request, table, Path(scratch, kind), dev=dev)
         publishing.publish(Path(scratch, kind), root, os_lock)
-    return model.manifest.summary
+    return training_summary(model.manifest)
 
 
 @flags_as_keywords()
@@ -66,7 +69,7 @@ def evaluate(
     """Score a model on labelled documents, and return what `evaluate --json` prints."""
     from sparkfcm.evaluation.evaluator import Evaluator
 
-    models = Model.load(_local(model)), _entity_model(entities)
+    models = StoredModel.load(_local(model)), _entity_model(entities)
     evaluator = Evaluator(*models, ExtractOptions.of(**options))
     table = documents_table(documents, IngestOptions(**evaluator.annotation))
     return evaluator.summarize(evaluator.count(table.to_batches(4_096)))
@@ -80,8 +83,8 @@ def load(
     annotator: str = DEFAULT_PIPELINE,
     **options: Any,
 ) -> Predictor:
-    """Open a model folder of either kind. `entities` finds a relation model's mentions."""
-    models = by_kind(Model.load(_local(path)), _entity_model(entities))
+    """Open a model folder of any kind. `entities` finds a relation model's mentions."""
+    models = by_kind(StoredModel.load(_local(path)), _entity_model(entities))
     return Predictor(Setup(*models, ExtractOptions.of(**options)), annotator)
 
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from sparkfcm.errors import UsageError
 from sparkfcm.installed import DEFAULT_PIPELINE
 
-RELATIONS, ENTITIES = "relations", "entities"
+EXTRACTOR, RELATIONS, ENTITIES = "extractor", "relations", "entities"
 ON_SPARK = "on Spark"
 
 Count = Annotated[int, Field(ge=0)]
@@ -83,7 +83,7 @@ class TrainingSettings(Settings, frozen=True):
     model: Literal["hybrid", "fcm", "loglinear", "head-only", "loglinear+head-only"] = setting(
         "hybrid", "which terms the model has", only=RELATIONS
     )
-    features: Literal["full", "paper"] = setting("full", "the set of templates")
+    features: str = "full"
     without: Names = setting((), "templates to leave out", metavar="TEMPLATE")
     template_keys: Names = ()
     types: Literal["given", "ner", "wordnet", "brown", "entities", "none"] = setting(
@@ -115,11 +115,26 @@ class TrainingSettings(Settings, frozen=True):
 class TrainingOptions(TrainingSettings, frozen=True):
     """With the resources, which are no part of a stored recipe."""
 
+    features: Literal["full", "paper"] = setting("full", "the set of templates")
     vectors: NameOrPath = setting(DEFAULT_PIPELINE, "a spaCy pipeline or a vectors file")
     lexicon: NameOrPath | None = setting(
         None, "a WordNet 3 folder or a Brown paths file, for such types", only=RELATIONS
     )
     workers: Positive | None = setting(None, "default: by the data and the cluster", only=ON_SPARK)
+
+    @classmethod
+    def offered(cls, *contexts: str) -> dict[str, Setting]:
+        if EXTRACTOR not in contexts:
+            return super().offered(*contexts)
+        settings = super().offered(RELATIONS, *contexts)
+        return {name: settings[name] for name in _EXTRACTOR_SETTINGS if name in settings}
+
+
+# The rest differ from part to part of an extractor.
+_EXTRACTOR_SETTINGS = (
+    *("symmetric", "max_between", "vectors", "workers"),
+    *("seed", "epochs", "patience", "refit"),
+)
 
 
 PRESETS: dict[str, dict[str, Any]] = {

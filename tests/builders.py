@@ -16,7 +16,7 @@ from sparkfcm.documents.schema import DOCUMENTS, ROOT
 from sparkfcm.documents.validation import accept
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.training.local import train_locally
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 from sparkfcm.vectors.table import write_vectors
 
 ALL_LAYERS = (*LAYERS, SPELLING)

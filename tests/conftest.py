@@ -91,10 +91,16 @@ def demo_relation_model(demo_documents, tmp_path_factory):
     return _train_by_default("relations", demo_documents, tmp_path_factory)
 
 
+@pytest.fixture(scope="session")
+def demo_extractor(demo_documents, tmp_path_factory):
+    """Likewise, for mentions and relations from words alone."""
+    return _train_by_default("extractor", demo_documents, tmp_path_factory)
+
+
 def _train_by_default(kind, documents, tmp_path_factory):
     from sparkfcm.models.recipe import make_recipe
     from sparkfcm.training.local import train_locally
-    from sparkfcm.training.task import Request
+    from sparkfcm.training.request import Request
 
     folder = tmp_path_factory.mktemp("demo") / kind
     return train_locally(Request(make_recipe(kind)), documents, folder)

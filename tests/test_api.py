@@ -13,7 +13,7 @@ from sparkfcm.primitives.local_files import BOOKKEEPING, os_lock
 from sparkfcm.serving.calls import flags_as_keywords
 
 TRAIN, TEST = table(toy_documents()), table(toy_documents(24, seed=1))
-QUICK = {"model": "loglinear", "epochs": 2}
+QUICK = {"kind": "relations", "model": "loglinear", "epochs": 2}
 
 
 def files_in(folder):

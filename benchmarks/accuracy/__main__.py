@@ -5,12 +5,13 @@ from pathlib import Path
 
 from sparkfcm.commands.console.numbers import ranged
 
-from benchmarks.accuracy import fcm_paper, floors, fm_paper, mentions, workers
+from benchmarks.accuracy import extractor, fcm_paper, floors, fm_paper, mentions, workers
 from benchmarks.accuracy.bench import Bench
 from benchmarks.corpora import Corpora
 from sparkfcm.features.mention_types import BROWN, WORDNET
 
 TABLES = {
+    "extractor": extractor.extractor,
     "floors": floors.floors,
     "fcm-3": fcm_paper.table_3,
     "fcm-4": fcm_paper.table_4,

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,17 +19,17 @@ from sparkfcm.evaluation.counts import Counts
 from sparkfcm.evaluation.evaluator import GIVEN, Evaluator
 from sparkfcm.evaluation.metrics import summarize
 from sparkfcm.features.mention_types import BROWN, WORDNET
-from sparkfcm.models.model import EntityModel, Model
+from sparkfcm.models.model import EntityModel, StoredModel
 from sparkfcm.models.recipe import Recipe, make_recipe
 from sparkfcm.training.local import train_locally
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 CONF = Path(__file__).parents[2] / "conf"
 
 Summary = dict[str, Any]
 """What `evaluate --json` prints for one setting."""
 
-Trainer = Callable[..., Model]
+Trainer = Callable[..., StoredModel]
 """Takes the arguments of `train_locally`."""
 
 
@@ -61,9 +62,9 @@ class Bench:
     seeds: range
     log: Path | None = None
 
-    def splits(self, corpus: str) -> Splits:
-        dev = None if corpus == "semeval" else self.corpora.load(corpus, "dev")
-        return Splits(self.corpora.load(corpus, "train"), dev, self.corpora.load(corpus, "test"))
+    def splits(self, corpus: str, *, parse: bool = True) -> Splits:
+        load = partial(self.corpora.load, corpus, parse=parse)
+        return Splits(load("train"), None if corpus == "semeval" else load("dev"), load("test"))
 
     def can_run(self, corpus: str, settings: str) -> bool:
         """Whether the command line gave the corpus, and the lexicon if one is needed."""
@@ -80,19 +81,21 @@ class Bench:
         *,
         entities: EntityModel | None = None,
         trainer: Trainer = train_locally,
-    ) -> Iterator[Model]:
+    ) -> Iterator[StoredModel]:
         recipe = recipe_of(f"{settings} --seed {seed}")
         request = Request(recipe, lexicon=self.lexicons.get(recipe.types), entities=entities)
         with tempfile.TemporaryDirectory() as folder:
             yield trainer(request, splits.train, Path(folder, "model"), dev=splits.dev)
 
     def score(
-        self, model: Model, documents: pa.Table, entities: EntityModel | None = None
+        self, model: StoredModel, documents: pa.Table, entities: EntityModel | None = None
     ) -> dict[str, Outcome]:
         """The outcome with GIVEN mentions and, where it applies, with FOUND ones."""
+        evaluator = Evaluator(model, entities)
+        model = evaluator.model
         outcomes = {
             setting: Outcome(counts, summarize(counts, model.calibration.threshold))
-            for setting, counts in Evaluator(model, entities).count(documents.to_batches()).items()
+            for setting, counts in evaluator.count(documents.to_batches()).items()
         }
         if self.log:
             record = {

@@ -25,7 +25,8 @@ from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.examples.stats import table_stats
 from sparkfcm.training.local import task_batches
-from sparkfcm.training.task import Request, Task
+from sparkfcm.training.request import Request
+from sparkfcm.training.task import Task
 
 
 def fit_baselines(settings: str, splits: Splits) -> Iterator[tuple[str, Outcome]]:

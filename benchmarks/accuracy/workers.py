@@ -11,7 +11,7 @@ from benchmarks.accuracy.bench import Bench, Trainer
 from benchmarks.accuracy.report import header, pick, row, spread
 from benchmarks.simulated_ranks import train_on_threads
 from sparkfcm.models.model import Model
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 MODELS = {"semeval": "relations", "conll": "entities --unseen"}
 HOROVOD_WORKERS = (1, 2, 4)

@@ -18,7 +18,7 @@ from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.training.local import train_locally
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 RECIPES = {
     "paper": make_recipe(RELATIONS, model="fcm", features="paper"),

@@ -22,7 +22,7 @@ from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.settings import ENTITIES
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 _CLOSE = 0.005
 _RATES = {"rate": 0.2, "factor_rate": 0.1, "l2": 0.001, "dropout": 0.0}

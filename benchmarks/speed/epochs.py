@@ -17,8 +17,9 @@ from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples
 from sparkfcm.training.examples.stats import table_stats
 from sparkfcm.training.local import task_batches
+from sparkfcm.training.request import Request
 from sparkfcm.training.sgd.learner import Learner
-from sparkfcm.training.task import Request, Task, prepare
+from sparkfcm.training.task import Task, prepare
 from sparkfcm.vectors.table import read_vectors
 
 

@@ -22,7 +22,8 @@ from sparkfcm.spark.barrier.driver import run_ranks
 from sparkfcm.training.distributed.collective import Arrays, Collective, Rank, Supervisor
 from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.examples.stats import table_stats
-from sparkfcm.training.task import Request, Task
+from sparkfcm.training.request import Request
+from sparkfcm.training.task import Task
 
 NETWORK_MB_PER_SECOND = 10e9 / 8 / 2**20
 _NOTE = "Packing and allreduce are timed; unpacking and waiting for the slower rank are not."

@@ -16,7 +16,7 @@ from benchmarks.speed.results import Faster, Figure, Result
 from benchmarks.speed.tables import open_table, session, stored
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 PAIRS, VARIED_SHARE = 2_000_000, 0.3
 

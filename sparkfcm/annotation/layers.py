@@ -33,9 +33,12 @@ def add_missing_layers(
         if raw.heads is not None:
             _close_sentences(raw)
     if untokenized or unsplit:
-        segmenter = segmenter_for(rules or load_rules(annotator))
+        rules = rules or load_rules(annotator)
+        segmenter = segmenter_for(rules)
         _tokenize(untokenized, segmenter)
         _split_sentences(unsplit, segmenter)
+        for raw in untokenized + unsplit:
+            raw.annotator = rules.annotator  # unless a pipeline goes on to parse it
     incomplete = [raw for raw in raw_documents if None in (raw.lemmas, raw.pos, raw.heads)]
     if parse and incomplete:
         from sparkfcm.annotation.parsing import annotate  # importing spaCy takes seconds
@@ -46,6 +49,7 @@ def add_missing_layers(
 def segment_texts(texts: pa.RecordBatch, rules: TokenizerRules) -> dict[str, pa.Array]:
     """The columns of `texts`, with those of their tokens and sentences. No token meets Python."""
     columns = dict(zip(texts.schema.names, texts.columns, strict=True))
+    columns["annotator"] = pa.repeat(rules.annotator, len(texts))
     return columns | segmenter_for(rules).segment(texts["text"]).columns()
 
 

@@ -1,6 +1,7 @@
 """Score a model on labelled documents.
 
 examples:
+  sparkfcm evaluate model test/ --format brat --report report.html
   sparkfcm evaluate models/relations docs/test --report report.html
   sparkfcm evaluate models/relations docs/test --entities models/entities --json
   sparkfcm evaluate models/relations docs/test --mentions ner
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a relation model or an entity model")
+    add("model", metavar="MODEL", help="an extractor, a relation model or an entity model")
     add(
         "documents", nargs="+", metavar="DOCS", help="labelled data: stored, or files with --format"
     )
@@ -45,20 +46,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from sparkfcm.evaluation.evaluator import FOUND, GIVEN, Evaluator
     from sparkfcm.evaluation.report import MISTAKES_SHOWN, render_report
-    from sparkfcm.models.model import EntityModel, Model
+    from sparkfcm.models.model import EntityModel, StoredModel
     from sparkfcm.spark.io.models import open_model
     from sparkfcm.spark.session import get_session
     from sparkfcm.spark.stages.evaluate import check_report_output, evaluate_frame, publish_report
 
     options = extract_options(args)
     spark = get_session()
-    model = open_model(spark, args.model, Model)
+    model = open_model(spark, args.model, StoredModel)
     entities = optional_model(args.entities, EntityModel)
     if args.report is not None:
         check_report_output(spark, args.report)
     evaluator = Evaluator(model, entities, options, keep=MISTAKES_SHOWN if args.report else 0)
     store = open_documents(args, args.documents, args.batch, **evaluator.annotation)
-    unlabelled = 0 if isinstance(model, EntityModel) else store.count("unlabelled")
+    unlabelled = store.count("unlabelled") if evaluator.label_column == "relations" else 0
     counts = evaluate_frame(store.read(), evaluator, store.count("documents") - unlabelled)
     scores = evaluator.summarize(counts, store.batches)
     if args.json:
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
         name, data = (PurePath(where).name or where for where in (args.model, args.documents[0]))
         data += " and others" * (len(args.documents) > 1)
         data += f" (batch {', '.join(store.batches)})" if args.batch else ""
-        page = render_report(model, counts, evaluator.mistakes, name=name, data=data)
+        page = render_report(evaluator.model, counts, evaluator.mistakes, name=name, data=data)
         logger.info("Wrote %s", publish_report(spark, page, args.report))
 
 

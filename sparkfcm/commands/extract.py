@@ -1,6 +1,7 @@
 """Write the tables of relations and entities for the batches that are new or changed.
 
 examples:
+  sparkfcm extract corpus/ --format text --model model --output tables
   sparkfcm extract docs/news --entities models/entities --relations models/relations --output tables
   sparkfcm extract docs/news --relations models/v2 --output tables --refresh --prune --json
   sparkfcm extract docs/news --relations models/v2 --output tables --allow works_for=PERSON,ORG
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DOCS",
         help="the output of `ingest`, or files with --format",
     )
+    add("--model", metavar="MODEL", help="an extractor, from `train extractor`")
     add("--relations", metavar="MODEL", help="a relation model")
     add("--entities", metavar="MODEL", help="an entity model, to find and classify mentions")
     add("--output", required=True, metavar="TABLES", help="the folder of tables")
@@ -47,19 +49,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not (args.relations or args.entities):
-        raise UsageError("give --relations MODEL, --entities MODEL or both")
+    if bool(args.model) == bool(args.relations or args.entities):
+        raise UsageError(
+            "give either --model MODEL, or --relations MODEL, --entities MODEL or both"
+        )
     options = extract_options(args)
     from_files = reads_files(args)
     from sparkfcm.commands.console.outcome import report
     from sparkfcm.extraction.extractor import Setup
-    from sparkfcm.models.model import EntityModel, RelationModel
+    from sparkfcm.models.model import EntityModel, RelationModel, StoredModel, by_kind
     from sparkfcm.spark.session import get_session
     from sparkfcm.spark.stages.extract import extract_tables
     from sparkfcm.spark.stages.extract_files import extract_files
 
     relations = optional_model(args.relations, RelationModel)
-    setup = Setup(relations, optional_model(args.entities, EntityModel), options)
+    entities, model = (
+        optional_model(args.entities, EntityModel),
+        optional_model(args.model, StoredModel),
+    )
+    setup = Setup(*by_kind(model) if model else (relations, entities), options)
     how = {
         name: vars(args)[name] for name in ("force", "refresh", "prune", "adopt", "max_rejected")
     }

@@ -14,6 +14,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sparkfcm.commands.console.extractor_summary import print_extractor_summary
 from sparkfcm.commands.console.inputs import (
     add_batch_option,
     add_reading_flags,
@@ -22,7 +23,9 @@ from sparkfcm.commands.console.inputs import (
 )
 from sparkfcm.commands.console.rows import print_table, visible
 from sparkfcm.installed import DEFAULT_PIPELINE
-from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, read_manifest
+from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, Manifest, read_manifest
+from sparkfcm.models.summary import training_summary
+from sparkfcm.settings import ENTITIES, EXTRACTOR, RELATIONS
 
 _SECTIONS = {
     "types": ("type", "mentions"),
@@ -116,7 +119,11 @@ def _shown(name: str, value: Any) -> str | None:
     return None if value is None else f"{value:,}"
 
 
-def _describe_model(manifest: ClassifierManifest) -> dict[str, Any]:
+def _describe_model(manifest: Manifest) -> dict[str, Any]:
+    if not isinstance(manifest, ClassifierManifest):
+        parts = {name: getattr(manifest, name) for name in (ENTITIES, RELATIONS)}
+        described = [_describe_model(p.replace(id=manifest.id)) for p in parts.values() if p]
+        return {"kind": manifest.kind, **training_summary(manifest), "parts": described}
     facts = manifest.model_dump(mode="json", by_alias=True)
     return {
         "model_id": manifest.id,
@@ -129,6 +136,12 @@ def _describe_model(manifest: ClassifierManifest) -> dict[str, Any]:
 
 
 def _print_model(facts: Mapping[str, Any]) -> None:
+    if facts["kind"] == EXTRACTOR:
+        print_extractor_summary(facts)
+        for part in facts["parts"]:
+            print()
+            _print_model(part)
+        return
     print(f"A model of {facts['kind']}, with the id {facts['model_id']}.\n")
     training = facts["training"] | {"threshold": facts["calibration"]["threshold"]}
     _print_values("training", training | {name: facts[name] for name in _SOURCES})

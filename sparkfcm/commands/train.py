@@ -1,6 +1,7 @@
-"""Train a relation model or an entity model.
+"""Train an extractor, or one of the papers' models.
 
 examples:
+  sparkfcm train extractor labelled/ --format brat --output model
   sparkfcm train relations docs/train --output models/relations
   sparkfcm train entities docs/train --output models/entities
   sparkfcm train entities train.txt --dev dev.txt --format conll --output models/entities
@@ -11,8 +12,10 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
+from sparkfcm.commands.console.extractor_summary import print_extractor_summary
 from sparkfcm.commands.console.flags import add_flags, settings_of
 from sparkfcm.commands.console.inputs import (
     add_batch_option,
@@ -24,13 +27,17 @@ from sparkfcm.commands.console.progress import draws_bars
 from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import UsageError
 from sparkfcm.progress import Status, watched
-from sparkfcm.settings import ENTITIES, ON_SPARK, PRESETS, RELATIONS, TrainingOptions
+from sparkfcm.settings import ENTITIES, EXTRACTOR, ON_SPARK, PRESETS, RELATIONS, TrainingOptions
 
 logger = logging.getLogger(__name__)
+
+_WORTH_A_LINE = 2.0
+"""Seconds. An extractor's many shorter epochs would bury its summary."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
+    _add_kind(kinds, EXTRACTOR, "mentions and relations from raw text, with no parser", "DOCS")
     relations = _add_kind(kinds, RELATIONS, "FCM and its kin, over mention pairs", "DOCS|PAIRS")
     relations.add_argument(
         "--entities", metavar="MODEL", help="learn from the mentions that this entity model finds"
@@ -67,8 +74,9 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("--dev-batch and --dev-domain choose from --dev DOCS; give that too")
 
     from sparkfcm.models.model import EntityModel
+    from sparkfcm.models.summary import training_summary
     from sparkfcm.spark.stages.train import Data, Training
-    from sparkfcm.training.task import Request
+    from sparkfcm.training.request import Request
 
     entities = optional_model(vars(args).get("entities"), EntityModel)
     request = Request.of(settings_of(TrainingOptions, args), entities)
@@ -77,18 +85,22 @@ def run(args: argparse.Namespace) -> None:
         entities.recipe.layers if entities else ()
     )
     needed: dict[str, Any] = {} if "ner" in layers else {"ner": False}
+    if args.kind == EXTRACTOR:
+        request, needed = replace(request, annotator=args.annotator), {"parse": False}
 
     def read(inputs: list[str], batches: list[str] | None, domains: list[str] | None) -> Data:
-        documents = open_documents(args, inputs, batches, or_pairs=args.kind != ENTITIES, **needed)
+        documents = open_documents(args, inputs, batches, or_pairs=args.kind == RELATIONS, **needed)
         return Data.of(documents, domains)
 
     data = read(args.data, args.batch, args.domain)
     dev = read([args.dev], args.dev_batch, args.dev_domain) if args.dev else None
     with _showing_epochs(request.recipe.epochs) as on_epoch:
         manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
-    summary = manifest.summary
+    summary = training_summary(manifest)
     if args.json:
         print(json.dumps(summary))
+    elif args.kind == EXTRACTOR:
+        print_extractor_summary(summary)
     else:
         print_table(list(summary), [list(summary.values())])
 
@@ -103,13 +115,24 @@ def _showing_epochs(most: int) -> Iterator[Callable[[Mapping[str, Any]], None]]:
         epoch, loss, f1 = report["epoch"], f"loss {report['loss']:.4f}", report.get("dev_f1")
         score = None if f1 is None else f"dev F1 {100 * f1:.1f}"
         name, seconds = f"epoch {epoch}", report["seconds"]
-        status = status._replace(done=epoch, note=score or loss, rate=1 / seconds)
+        part = report.get("part")
+        title = f"Training {part}" if part else "Training"
+        status = Status(title, epoch, most, "epochs", True, score or loss, 1 / seconds)
         if total := report.get("refit_epochs"):
             name = f"refit on all data, {name} of {total}"
             status = status._replace(title="Refitting", total=total, may_end_early=False)
+        if part:
+            name = f"{part}, {name}"
         if not draws_bars():
             measures = ", ".join(filter(None, [loss, score]))
-            logger.info("  %s: %s (%.1f s)", name, measures, seconds)
+            is_brief = part and epoch > 1 and seconds < _WORTH_A_LINE
+            logger.log(
+                logging.DEBUG if is_brief else logging.INFO,
+                "  %s: %s (%.1f s)",
+                name,
+                measures,
+                seconds,
+            )
 
     with watched(lambda: status):
         yield on_epoch

@@ -30,10 +30,20 @@ from sparkfcm.vectors.identity import identify, identify_in_any_case
 LAYERS = ("lemmas", "pos", "deps", "ner", "heads")
 """The columns that a document may lack."""
 
-SPELLING = "spelling"
-"""A layer that is worked out from the words."""
+SPELLING, WORD_CLASSES = DERIVED_LAYERS = "spelling", "word_classes"
+"""Layers that are worked out from the words; the second by `WordsOnlyBatch`."""
 
 Encoding = Callable[[pa.Array], np.ndarray]
+
+
+class WordClasses(NamedTuple):
+    """One value per token: its word's `vectors.traits.WordTraits`, and a tag of sorts."""
+
+    broad_cluster: np.ndarray
+    narrow_cluster: np.ndarray
+    rarity: np.ndarray
+    usual_case: np.ndarray
+    kind: np.ndarray  # a function word or a symbol is a kind of its own; other words go by case
 
 
 class Tokens(NamedTuple):
@@ -49,6 +59,7 @@ class Tokens(NamedTuple):
     head: np.ndarray
     depth: np.ndarray
     spelling: Spelling
+    classes: WordClasses
     word_number: np.ndarray  # in `distinct_words`
     distinct_words: np.ndarray  # not per token: each identity once
 
@@ -81,15 +92,15 @@ class Mentions:
     end: np.ndarray
     ids: pa.Array
     types: pa.Array
+    confidence: np.ndarray  # a found mention's chance of being one; NaN for any other
 
     def __len__(self) -> int:
         return len(self.sentence)
 
     def take(self, chosen: np.ndarray) -> "Mentions":
         places = self.sentence[chosen], self.start[chosen], self.end[chosen]
-        return Mentions(
-            self.spans.take(chosen), *places, self.ids.take(chosen), self.types.take(chosen)
-        )
+        names = self.ids.take(chosen), self.types.take(chosen)
+        return Mentions(self.spans.take(chosen), *places, *names, self.confidence[chosen])
 
     def in_text_order(self) -> "Mentions":
         return self.take(np.argsort(self.spans.keys(), kind="stable"))
@@ -103,6 +114,7 @@ class Mentions:
             np.append(self.end, other.end),
             pa.concat_arrays([self.ids, other.ids]),
             pa.concat_arrays([self.types, other.types]),
+            np.append(self.confidence, other.confidence),
         )
 
 
@@ -150,10 +162,15 @@ class DocumentBatch:
         return hash_runs(self.tokens.word, self.sentence_bounds[:-1], self.sentence_bounds[1:])
 
     @cached_property
+    def vocabulary(self) -> tuple[np.ndarray, pa.Array]:
+        """Each token's number among the distinct words, and those words."""
+        return distinct_strings(self.words.values)
+
+    @cached_property
     def tokens(self) -> Tokens:
         count = len(self.words.values)
         absent = np.zeros(count, np.int64)
-        numbers, words = distinct_strings(self.words.values)
+        numbers, words = self.vocabulary
         spelling = Spelling(*[absent] * len(Spelling._fields))
         if SPELLING in self.layers:
             spelling = Spelling(*(gather(field, numbers) for field in spell(words)))
@@ -181,6 +198,7 @@ class DocumentBatch:
             head=head,
             depth=depth,
             spelling=spelling,
+            classes=WordClasses(*[absent] * len(WordClasses._fields)),
             word_number=numbers,
             distinct_words=identities,
         )
@@ -197,9 +215,8 @@ class DocumentBatch:
         start, end, head = (listed[name] + base for name in ("token_start", "token_end", "head"))
         ids, types, levels = (listed.values.field(name) for name in ("id", "type", "level"))
         spans = self.spans(start, end, head)._replace(level=hash_strings(levels))
-        return Mentions(
-            spans, self.sentence_of_token[head], listed["start"], listed["end"], ids, types
-        )
+        places = self.sentence_of_token[head], listed["start"], listed["end"]
+        return Mentions(spans, *places, ids, types, np.full(len(head), np.nan))
 
     def spans(self, start: np.ndarray, end: np.ndarray, head: np.ndarray) -> Spans:
         """Place token ranges in the sentences of their heads, cutting off what lies outside."""
@@ -218,7 +235,8 @@ class DocumentBatch:
         ids = pc.binary_join_element_wise(
             *(pa.array(at).cast(pa.string()) for at in (start, end)), "-"
         )
-        return Mentions(spans, self.sentence_of_token[spans.head], start, end, ids, types)
+        places = self.sentence_of_token[spans.head], start, end
+        return Mentions(spans, *places, ids, types, np.full(len(start), np.nan))
 
     def document_of(self, mentions: Mentions) -> np.ndarray:
         return self.sentences.document[mentions.sentence]

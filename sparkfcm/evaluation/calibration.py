@@ -50,19 +50,24 @@ def calibrate(held_out: HeldOut) -> Fit:
     related = held_out.unrelated()[held_out.gold_examples] <= 0.5
     hits = related & (top.label[held_out.gold_examples] == held_out.gold_classes)
     right[held_out.gold_examples[hits]] = True
+    wanted = np.count_nonzero(related & (held_out.gold_classes != NOTHING))
+    threshold, f1 = best_threshold(top.probability, right, int(wanted))
+    return Fit(calibration.replace(threshold=threshold), f1, loss)
+
+
+def best_threshold(probability: np.ndarray, right: np.ndarray, gold: int) -> tuple[float, float]:
+    """The threshold on some outputs that gives the best F1 for `gold` labels, and that F1."""
     output, correct = (
         len(chances) - np.searchsorted(np.sort(chances), _THRESHOLDS)
-        for chances in (top.probability, top.probability[right])
+        for chances in (probability, probability[right])
     )
-    wanted = np.count_nonzero(related & (held_out.gold_classes != NOTHING))
-    f1 = 2 * correct / np.maximum(output + wanted, 1)
+    f1 = 2 * correct / np.maximum(output + gold, 1)
     # On a small dev set the curve is ragged, and its highest point is luck.
     nearness = np.exp(-0.5 * ((_THRESHOLDS[:, None] - _THRESHOLDS) / _SMOOTHING) ** 2)
     smooth = nearness @ f1 / nearness.sum(axis=1)
     # Among equals prefer half the best F1, which is ideal for calibrated probabilities.
     best = np.argmax(smooth - 0.01 * np.abs(_THRESHOLDS - smooth.max() / 2))
-    threshold = float(_THRESHOLDS[best]) if f1.any() else Calibration().threshold
-    return Fit(calibration.replace(threshold=threshold), float(f1[best]), loss)
+    return float(_THRESHOLDS[best]) if f1.any() else Calibration().threshold, float(f1[best])
 
 
 def _fit_probabilities(held_out: HeldOut) -> tuple[float, float, float]:

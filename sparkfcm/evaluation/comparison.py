@@ -27,6 +27,11 @@ from sparkfcm.models.probabilities import TopLabels, join_top_labels
 from sparkfcm.primitives.lists import booleans, unpack
 
 
+def without_labels(documents: pa.RecordBatch, column: str) -> pa.RecordBatch:
+    unknown = pa.nulls(len(documents), documents[column].type)
+    return documents.drop_columns(column).append_column(column, unknown)
+
+
 def compare_relations(
     docs: DocumentBatch, predictions: Predictions, predictor: RelationPredictor
 ) -> tuple[Counts, Comparison]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from sparkfcm.annotation import migration
 from sparkfcm.documents.batch import DocumentBatch
 from sparkfcm.documents.validation import accept
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.evaluation.comparison import compare_entities, compare_relations
+from sparkfcm.evaluation.comparison import compare_entities, compare_relations, without_labels
 from sparkfcm.evaluation.counts import NOTE, Counts
 from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
 from sparkfcm.evaluation.mistakes import Comparison, Mistake, find_mistakes, most_confident
@@ -26,7 +26,7 @@ from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
-from sparkfcm.models.model import EntityModel, Model, by_kind
+from sparkfcm.models.model import EntityModel, Model, StoredModel, by_kind
 from sparkfcm.models.recipe import label_column
 from sparkfcm.tally import Tally
 
@@ -47,7 +47,7 @@ _SHORTEST_COMPARED = 6
 class Evaluator:
     """Counts the rows that an `Extractor` gives for labelled documents, with their labels hidden.
 
-    `model` is of either kind. With a relation model, `entities` adds the end-to-end setting.
+    `model` is of any kind. With a relation model, `entities` adds the end-to-end setting.
     As it counts, it keeps in `mistakes`, by setting, the `keep` most confident wrong outputs and as
     many misses. The tallies of several evaluators add, for `summarize`.
     """
@@ -57,20 +57,21 @@ class Evaluator:
 
     def __init__(
         self,
-        model: Model,
+        model: StoredModel,
         entities: EntityModel | None = None,
         options: ExtractOptions | None = None,
         *,
         keep: int = 0,
     ) -> None:
-        self.model, self.entities = model, entities
+        self.kind, (relations, entities) = model.kind, by_kind(model, entities)
+        self.model = model = cast(Model, relations or entities)
+        self.entities = entities if relations else None
         self.options, self.keep = options or ExtractOptions(), keep
         self.label_column = label_column(model.kind)
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         self.tally = Tally()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
         options = self.options.replace(all_pairs=True)
-        relations, entities = by_kind(model, entities)
         self._extractor = Extractor(Setup(relations, entities, options))
         self.annotation = Setup(relations, entities, options).annotation
         self._known_types = relations.known_types if relations else frozenset(model.classes.labels)
@@ -89,7 +90,7 @@ class Evaluator:
             if not labelled.num_rows:
                 continue
             self._extractor.check(labelled)
-            docs = accept(labelled, self._extractor.layers)
+            docs = self._extractor.as_read(accept(labelled, self._extractor.layers))
             for setting, counts, comparison in self._compare(docs):
                 totals[setting].update(counts + self._count_familiar(docs))
                 if self.keep:
@@ -112,7 +113,7 @@ class Evaluator:
         if (share := scores[GIVEN]["trained_on_share"]) > LEAK_SHARE:
             leak = f"The model was trained on {share:.0%} of these sentences"
             logger.warning("%s, so the scores are too hopeful.", leak)
-        about = {"model_id": self.model.id, "kind": self.model.kind, "batches": list(batches)}
+        about = {"model_id": self.model.id, "kind": self.kind, "batches": list(batches)}
         return {**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}
 
     def _compare(self, docs: DocumentBatch) -> Iterator[Setting]:
@@ -129,9 +130,10 @@ class Evaluator:
         compatibility.check_pairs(unlisted, extractor.relation_model, self.options, finding=False)
         predictions = extractor.predict(given, self.tally, partial=True)
         yield GIVEN, *compare_relations(docs, predictions, predictor)
-        if extractor.finds_mentions:
-            unknown = pa.nulls(len(given), given["mentions"].type)
-            hidden = given.drop_columns("mentions").append_column("mentions", unknown)
+        # `extract` refuses to find mentions for a model of listed pairs.
+        may_find = self.model.manifest.labelled_pairs == "all" or self.options.all_pairs
+        if extractor.finds_mentions and may_find:
+            hidden = without_labels(given, "mentions")
             predictions = extractor.predict(hidden, Tally(), partial=True)
             yield FOUND, *compare_relations(docs, predictions, predictor)
 

@@ -12,7 +12,7 @@ from sparkfcm.documents.batch import DocumentBatch
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.features.spans import in_blocks
-from sparkfcm.models.model import Model, RelationModel
+from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.models.scorer import Scorer
 from sparkfcm.primitives.lists import booleans
@@ -58,7 +58,7 @@ def find_signals(model: Model, word_counts: WordLabelCounts) -> dict[str, dict[s
     spelling = spell_out(model.files["vectors"], identities) if word_counts else {}
     signals: dict[str, dict[str, list[str]]] = defaultdict(dict)
     scorer = Scorer(model)
-    for place, probe in PROBES[model.kind].items():
+    for place, probe in PROBES[model.recipe.kind].items():
         seen = [(y, spelling[w], n) for at, y, w, n in word_counts if at == place and w in spelling]
         if not seen:
             continue
@@ -92,11 +92,11 @@ def _try_words(scorer: Scorer, words: list[str], probe: Probe) -> np.ndarray:
     columns |= dict.fromkeys(("pos", "deps", "ner"), blanks)
     columns |= dict.fromkeys(("token_starts", "token_ends"), np.zeros(len(tokens), np.int32))
     document = {name: pa.ListArray.from_arrays([0, len(c)], c) for name, c in columns.items()}
-    docs = DocumentBatch(pa.record_batch(document), model.recipe.layers)
+    docs = model.read(DocumentBatch(pa.record_batch(document), model.recipe.layers))
 
     at = (starts + np.array(probe.mentions, np.int32)).ravel()
     mentions = docs.new_mentions(docs.spans(at, at + 1, at), pa.nulls(len(at), pa.string()))
-    is_pair = isinstance(model, RelationModel)
+    is_pair = model.recipe.kind == RELATIONS
     blocks = pair_blocks(docs.tokens, mentions) if is_pair else in_blocks(mentions.spans)
     margins = np.concatenate([scorer.score(docs.tokens, block).margins for block in blocks])
     return np.pad(margins[:, : len(model.classes) - 1], [(0, 0), (1, 0)])

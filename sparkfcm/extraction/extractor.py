@@ -3,8 +3,9 @@
 Rows, explanations and `evaluate`'s scores are all made from what `Extractor.predict` returns.
 """
 
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sparkfcm.documents.batch import LAYERS, DocumentBatch, Mentions, columns_fo
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
 from sparkfcm.extraction import compatibility
+from sparkfcm.extraction.joint import LEAST_DOUBTFUL, JointScorer
 from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.mentions import Entities, gather_mentions, rename_types
 from sparkfcm.extraction.options import ExtractOptions
@@ -28,15 +30,35 @@ from sparkfcm.tally import Tally
 TableRows = tuple[str, pa.RecordBatch]
 
 
-class Predictions(NamedTuple):
+@dataclass
+class Predictions:
     """What the models make of a batch of documents."""
 
     docs: DocumentBatch  # the sound documents
     crowded: np.ndarray  # for each of those, whether it is rejected for its many mentions
     rejected: list[tuple[pa.RecordBatch, str]]  # with the reason
-    entities: Entities
+    candidates: Entities
+    doubtful: np.ndarray  # for each of those, whether it is a mention only if a row has it
     arguments: Mentions  # those that form pairs, with the types that the relation model expects
     relations: Iterator[PairPredictions]  # scored as it is read, a bounded block at a time
+
+    def __post_init__(self) -> None:
+        self._in_rows = np.zeros(len(self.arguments), np.bool_)
+        self.relations = map(self._note_arguments, self.relations)
+
+    def entities(self) -> Entities:
+        """The mentions. Read `relations` first: doubtful ones make this read what is left."""
+        if not self.doubtful.any():
+            return self.candidates
+        deque(self.relations, maxlen=0)
+        in_rows = self.arguments.spans.keys()[self._in_rows]
+        kept = ~self.doubtful | np.isin(self.candidates.mentions.spans.keys(), in_rows)
+        return self.candidates.take(np.flatnonzero(kept))
+
+    def _note_arguments(self, block: PairPredictions) -> PairPredictions:
+        for mentions in (block.pairs.first_mention, block.pairs.second_mention):
+            self._in_rows[mentions[block.chosen]] = True
+        return block
 
 
 class Setup(NamedTuple):
@@ -87,11 +109,16 @@ class Extractor:
         self.layers, self.finds_mentions = setup.layers, setup.finds_mentions
         self.known_types = compatibility.known_types(relations)
         self.detector = MentionDetector(entities) if entities else None
+        self._sure = entities.calibration.threshold if entities else 0.0
+        pairs_doubtful = relations is not None and relations.manifest.joint is not None
+        self._floor = min(self._sure, LEAST_DOUBTFUL) if pairs_doubtful else self._sure
         self.predictor: RelationPredictor | None = None
         self._scorers = [self.detector.scorer] if self.detector else []
         if relations:
             scorer = RelationScorer(relations)
-            self.predictor = RelationPredictor(relations, scorer, self.options)
+            joint = relations.manifest.joint
+            pair_scorer = JointScorer(scorer, joint) if joint else scorer
+            self.predictor = RelationPredictor(relations, pair_scorer, self.options)
             self._scorers.insert(0, scorer.scorer)
 
     def predict(
@@ -104,35 +131,41 @@ class Extractor:
         """
         self.check(documents)
         docs, rejected = sift(documents, self.layers)
-        entities = gather_mentions(docs, self.detector, from_ner=self.options.mentions_from_ner)
+        docs, from_ner = self.as_read(docs), self.options.mentions_from_ner
+        entities = gather_mentions(docs, self.detector, from_ner=from_ner, floor=self._floor)
         crowded, accepted = crowded_documents(docs, entities.mentions), docs
         if crowded.any():
             reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"
             rejected.append((docs.batch.filter(crowded), reason))
             accepted = DocumentBatch(docs.batch.filter(~crowded), self.layers)
             kept = np.flatnonzero(~crowded[docs.document_of(entities.mentions)])
-            entities = Entities._make(field.take(kept) for field in entities)
+            entities = entities.take(kept)
         arguments = self._arguments(entities)
         tally.counts.update(self._count_words(accepted))
         tally.add(compatibility.count_types(arguments.types, self.known_types))
         if not partial:
             compatibility.check_types(tally, self.known_types)
         relations = self.predictor.predict(docs, arguments) if self.predictor else iter(())
-        return Predictions(docs, crowded, rejected, entities, arguments, relations)
+        doubtful = entities.mentions.confidence < self._sure
+        return Predictions(docs, crowded, rejected, entities, doubtful, arguments, relations)
 
     def extract(
         self, documents: pa.RecordBatch, tally: Tally, *, partial: bool = False
     ) -> Iterator[TableRows]:
-        """Yield the predictions as (table, rows). Pairs are scored last, and only if read."""
+        """Yield the predictions as (table, rows)."""
         predictions = self.predict(documents, tally, partial=partial)
         docs, arguments = predictions.docs, predictions.arguments
         for faulty, reason in predictions.rejected:
             yield "rejected", rejected_rows(faulty, reason)
-        yield "entities", entity_rows(docs, predictions.entities, self.entity_model)
         if self.relation_model:
             for block in predictions.relations:
                 tally.counts.update(pairs=len(block.pairs.first_mention), ruled_out=block.ruled_out)
                 yield "relations", relation_rows(docs, arguments, block, self.relation_model)
+        yield "entities", entity_rows(docs, predictions.entities(), self.entity_model)
+
+    def as_read(self, docs: DocumentBatch) -> DocumentBatch:
+        """The batch as these models read it."""
+        return self._scorers[0].model.read(docs)
 
     def check(self, documents: pa.RecordBatch) -> None:
         """Raise if the models do not suit these documents."""

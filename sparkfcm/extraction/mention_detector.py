@@ -1,5 +1,6 @@
 """Finds and classifies mentions with an entity model."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,11 @@ import pyarrow as pa
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
-from sparkfcm.extraction.overlaps import resolve_overlaps
+from sparkfcm.extraction.overlaps import choose_spans
+from sparkfcm.extraction.proposals import token_costs
 from sparkfcm.features.spans import candidate_blocks, in_blocks
 from sparkfcm.models.labels import NOTHING
+from sparkfcm.models.manifest import UNTYPED
 from sparkfcm.models.model import EntityModel
 from sparkfcm.models.probabilities import TopLabels, join_top_labels, top_labels
 from sparkfcm.models.scorer import Scored, Scorer
@@ -28,6 +31,7 @@ class Classified(NamedTuple):
 class MentionDetector:
     def __init__(self, model: EntityModel) -> None:
         self.model, self.scorer = model, Scorer(model)
+        self._token_costs = token_costs(model)
         self._names = pa.array([name or OUTSIDE for name in model.classes.names])
 
     def score(self, docs: DocumentBatch, spans: Spans) -> Scored:
@@ -45,7 +49,8 @@ class MentionDetector:
         )
         if self.model.manifest.listed_candidates:
             return Classified(top, top.probability >= calibration.threshold)
-        return Classified(top, top.nothing < 0.5)
+        has_no_types = self.model.classes.labels == [UNTYPED]
+        return Classified(top, (top.nothing < 0.5) | has_no_types)
 
     def find(
         self, docs: DocumentBatch, searched: np.ndarray, floor: float | None = None
@@ -56,16 +61,17 @@ class MentionDetector:
         """
         floor = self.model.calibration.threshold if floor is None else floor
         spans, tops = [docs.spans(*np.zeros((3, 0), np.int32))], []
-        for block in candidate_blocks(docs, self.model.finder, searched):
+        limits = self.model.manifest.finder
+        for block in candidate_blocks(docs, self._token_costs(docs), limits.budget, searched):
             top = self.scorer.score(docs.tokens, block).top
             likely = np.flatnonzero(1 - top.nothing >= floor)
             spans.append(block.take(likely))
             tops.append(top.take(likely))
         found, top = join(spans), join_top_labels(tops)
-        best_first = np.argsort(top.nothing, kind="stable")
-        kept = resolve_overlaps(found, best_first, nests=self.model.finder.nests)
+        kept = choose_spans(found, top, limits)
         top = top.take(kept)
-        return docs.new_mentions(found.take(kept), self._names.take(top.label)), top
+        mentions = docs.new_mentions(found.take(kept), self._names.take(top.label))
+        return replace(mentions, confidence=1 - top.nothing), top
 
     def describe(self, classified: Classified) -> tuple[pa.Array, np.ndarray]:
         """Each span's class, which may be O, and that class's probability."""

@@ -29,11 +29,18 @@ class Entities(NamedTuple):
     classes: pa.Array
     probabilities: pa.Array
 
+    def take(self, chosen: np.ndarray) -> "Entities":
+        return Entities._make(field.take(chosen) for field in self)
+
 
 def gather_mentions(
-    docs: DocumentBatch, detector: MentionDetector | None, *, from_ner: bool = False
+    docs: DocumentBatch,
+    detector: MentionDetector | None,
+    *,
+    from_ner: bool = False,
+    floor: float | None = None,
 ) -> Entities:
-    """Keep the given mentions, and find some in the documents that list none."""
+    """Keep the given mentions, and find some, down to `floor`, in the documents that list none."""
     lacking = booleans(docs.batch["mentions"].is_null())
     mentions = docs.given_mentions
     if lacking.any() and from_ner:
@@ -52,7 +59,7 @@ def gather_mentions(
     classes, probabilities = detector.describe(detector.classify(docs, mentions.spans))
     mentions = replace(mentions, types=pc.coalesce(given_types, classes))
     if lacking.any() and not from_ner:
-        found, top = detector.find(docs, lacking)
+        found, top = detector.find(docs, lacking, floor)
         mentions = mentions.joined(found)
         given_types = pa.concat_arrays([given_types, pa.nulls(len(found), pa.string())])
         classes = pa.concat_arrays([classes, found.types])

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkfcm.documents.batch import Spans, Tokens
-from sparkfcm.primitives.hashing import symbol
+from sparkfcm.documents.batch import Mentions, Spans, Tokens
+from sparkfcm.primitives.hashing import hash_strings, symbol
 from sparkfcm.primitives.kernel import kernel
 
 _SEPARATORS = tuple(map(symbol, ("PUNCT", "CCONJ", "DET", "SYM", "NUM")))
@@ -17,12 +17,14 @@ class Lists(NamedTuple):
 
     start: np.ndarray
     end: np.ndarray
+    types: np.ndarray  # the hash of the mention's own type
     in_mention: np.ndarray  # for each token
 
 
-def find_lists(tokens: Tokens, mentions: Spans) -> Lists:
-    lists = Lists(mentions.start.copy(), mentions.end.copy(), np.zeros(len(tokens.word), np.bool_))
-    _extend(tokens.pos, mentions, lists)
+def find_lists(tokens: Tokens, mentions: Mentions) -> Lists:
+    spans, in_mention = mentions.spans, np.zeros(len(tokens.word), np.bool_)
+    lists = Lists(spans.start.copy(), spans.end.copy(), hash_strings(mentions.types), in_mention)
+    _extend(tokens.pos, spans, lists)
     return lists
 
 

@@ -48,7 +48,7 @@ def pair_blocks(
     involving = np.ones(len(mentions), np.bool_) if involving is None else involving
     order = np.argsort(mentions.sentence, kind="stable").astype(np.int32)
     reach = len(order) if max_between is None else max_between + 1
-    cursor, lists = np.array([0, 1]), find_lists(tokens, mentions.spans)
+    cursor, lists = np.array([0, 1]), find_lists(tokens, mentions)
     while True:
         first, second = np.empty((2, BLOCK_PAIRS), np.int32)
         count = _next_pairs(mentions.spans, order, reach, items, involving, cursor, first, second)

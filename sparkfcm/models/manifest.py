@@ -9,11 +9,15 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.settings import ENTITIES, RELATIONS, TrainingSettings
+from sparkfcm.settings import ENTITIES, EXTRACTOR, RELATIONS, TrainingSettings
 
 MANIFEST = "manifest.json"
 FORMAT = "sparkfcm-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Only extractors need it, so the other kinds are still written as 1, for older releases."""
+
+UNTYPED = "ENTITY"
+"""The one class of an extractor whose training mentions had no types."""
 
 
 class Section(BaseModel):
@@ -39,6 +43,40 @@ class Calibration(Section):
     threshold: float = 0.5  # the lowest probability at which the best label is output
 
 
+class JointCalibration(Section):
+    """A row's probability is `ceiling` times its label's and its mentions', each to a power."""
+
+    relation_power: float
+    mention_power: float
+    ceiling: float
+
+
+class Score(Section):
+    right: int
+    output: int
+    gold: int
+
+    def describe(self) -> dict[str, float]:
+        return {
+            "precision": self.right / max(self.output, 1),
+            "recall": self.right / max(self.gold, 1),
+            "f1": 2 * self.right / max(self.output + self.gold, 1),
+            **dict(self),
+        }
+
+
+class HeldOutScores(Section):
+    """How an extractor did from text to rows, before it was refitted with that text."""
+
+    sentences: int
+    no_vector_share: float  # of the words
+    mentions: Score
+    relations: Score | None = None
+    across_sentences: int = 0  # of the gold relations
+    missing_a_mention: int = 0  # likewise
+    with_a_wrong_mention: int = 0  # of the rows
+
+
 class TrainingSummary(Section):
     workers: int
     examples: int
@@ -54,9 +92,10 @@ class Manifest(Section):
     kind: ClassVar[str]
 
     format: str = FORMAT
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     id: str = ""
     files: dict[str, str] = {}  # by role; each is named by its content
+    recipe: TrainingSettings
 
     def sealed(self) -> Self:
         """With its `id`: a hash of the rest, and so of the files too."""
@@ -70,7 +109,7 @@ class Manifest(Section):
 class ClassifierManifest(Manifest):
     """Describes one set of weights, which sorts candidates (pairs or spans) into classes."""
 
-    recipe: TrainingSettings
+    part: str | None = None  # in an extractor, what the names of its arrays start with
     classes: list[tuple[str | None, bool]]  # each one's label, and whether it is reversed
     calibration: Calibration
     training: TrainingSummary
@@ -88,19 +127,17 @@ class ClassifierManifest(Manifest):
     def labels(self) -> list[str]:
         return sorted({name for name, _ in self.classes if name is not None})
 
-    @property
-    def summary(self) -> dict[str, Any]:
-        """What `train` reports."""
-        return {"model_id": self.id, "labels": len(self.labels), **dict(self.training)}
-
 
 class RelationManifest(ClassifierManifest):
     kind = RELATIONS
+
+    joint: JointCalibration | None = None  # in an extractor, for pairs of found mentions
 
 
 class SpanLimits(Section):
     budget: float  # the highest cost of a candidate span
     nests: bool  # whether a mention may hold another
+    nests_in_own_class: bool = True
 
 
 class EntityManifest(ClassifierManifest):
@@ -108,16 +145,30 @@ class EntityManifest(ClassifierManifest):
 
     finder: SpanLimits
     listed_candidates: bool  # whether it learnt from listed spans only, not from running text
+    boundaries: ClassifierManifest | None = None  # the tagger that proposes its spans, if any
 
 
-_MANIFESTS = {manifest.kind: manifest for manifest in (RelationManifest, EntityManifest)}
+class ExtractorManifest(Manifest):
+    kind = EXTRACTOR
+
+    format_version: int = FORMAT_VERSION
+    entities: EntityManifest
+    relations: RelationManifest | None = None  # None if only mentions were labelled
+    held_out: HeldOutScores | None = None
+
+
+_MANIFESTS = {kind.kind: kind for kind in (ExtractorManifest, RelationManifest, EntityManifest)}
 
 
 def kind_of(stored: Mapping[str, Any]) -> str:
     return str(stored.get("recipe", {}).get("kind", ""))
 
 
-def parse_manifest(stored: Mapping[str, Any]) -> ClassifierManifest:
+def describe(kind: str) -> str:
+    return "an extractor" if kind == EXTRACTOR else f"a model of {kind}"
+
+
+def parse_manifest(stored: Mapping[str, Any]) -> Manifest:
     return _MANIFESTS[kind_of(stored)].model_validate(stored)
 
 
@@ -126,7 +177,7 @@ def content_id(stored: Mapping[str, Any]) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-def read_manifest(folder: Path, name: str) -> ClassifierManifest:
+def read_manifest(folder: Path, name: str) -> Manifest:
     """Read and check a manifest. Messages call the model `name`."""
     if not (folder / MANIFEST).is_file():
         raise SparkfcmError(f"{name} is not a model: it has no {MANIFEST}; `train` makes one")

@@ -1,5 +1,6 @@
 """Trained models, and their folder: `manifest.json` and array files named by their content."""
 
+import json
 import shutil
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -8,11 +9,13 @@ from typing import ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
+from sparkfcm.documents.batch import DocumentBatch
+from sparkfcm.documents.words_only import WordsOnlyBatch
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features.mention_types import ENTITIES, GIVEN, MentionTypes
-from sparkfcm.features.spans import Finder
 from sparkfcm.models import manifest as manifests
 from sparkfcm.models.labels import Classes
+from sparkfcm.models.manifest import describe
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.array_file import content_name, read_arrays, write_arrays
 from sparkfcm.segmentation.rules import TokenizerRules
@@ -21,26 +24,27 @@ from sparkfcm.vectors.table import read_vectors
 BEFORE_REFIT = "before_refit."
 """Starts the names of the weights that had not yet seen the held-out documents."""
 
+BOUNDARIES, TOKENIZER = "boundaries", "tokenizer"
 
-class Model:
-    """One set of weights. It needs no folder: `arrays` may be in memory, or mapped from a file."""
+Arrays = Mapping[str, np.ndarray]
+
+
+class StoredModel:
+    """What a model folder holds. It needs no folder: `arrays` may be in memory, or mapped."""
 
     kind: ClassVar[str]
-    tokenizer_rules: TokenizerRules | None = None
     """Where a model has its own, they cut its texts in place of an annotator's."""
 
-    def __init__(
-        self,
-        manifest: manifests.ClassifierManifest,
-        arrays: Mapping[str, np.ndarray],
-        vectors: Path | None,
-    ) -> None:
-        self.manifest, self.arrays, self.vectors = manifest, arrays, read_vectors(vectors)
+    def __init__(self, manifest: manifests.Manifest, arrays: Arrays, vectors: Path | None) -> None:
+        self.manifest, self.id, self.arrays = manifest, manifest.id, arrays
         self.files = {"vectors": vectors} if vectors else {}
-        self.id, self.calibration = manifest.id, manifest.calibration
-        self.recipe = Recipe(**dict(manifest.recipe))
-        names, directions = zip(*manifest.classes, strict=True)
-        self.classes = Classes(names, directions, frozenset(self.recipe.symmetric))
+        self._tokenizer = arrays.get(TOKENIZER)
+
+    @cached_property
+    def tokenizer_rules(self) -> TokenizerRules | None:
+        """An extractor and its parts have the rules by which they cut raw text."""
+        stored = self._tokenizer
+        return None if stored is None else TokenizerRules(**json.loads(stored.tobytes()))
 
     @classmethod
     def load(cls, folder: Path, name: str | None = None) -> Self:
@@ -52,7 +56,7 @@ class Model:
         manifest = manifests.read_manifest(folder, name)
         if not issubclass(MODEL_CLASSES[manifest.kind], cls):
             raise SparkfcmError(
-                f"{name} is a model of {manifest.kind}, and one of {cls.kind} is needed here"
+                f"{name} is {describe(manifest.kind)}, and {describe(cls.kind)} is needed here"
             )
         for file in manifest.files.values():
             if not (folder / file).is_file() or content_name(folder / file) != file:
@@ -60,7 +64,7 @@ class Model:
         return cls.open(manifest, folder.joinpath)
 
     @classmethod
-    def open(cls, manifest: manifests.ClassifierManifest, locate: Callable[[str], Path]) -> Self:
+    def open(cls, manifest: manifests.Manifest, locate: Callable[[str], Path]) -> Self:
         """Map a saved model's files, unchecked. `locate` finds a file by its name."""
         files = {role: locate(name) for role, name in manifest.files.items()}
         arrays = read_arrays(files["weights"])
@@ -76,6 +80,26 @@ class Model:
         manifest = self.manifest.replace(files=files).sealed()
         manifest.write(folder)
         return self.open(manifest, folder.joinpath)
+
+
+class Model(StoredModel):
+    """One set of weights, which sorts candidates into classes."""
+
+    manifest: manifests.ClassifierManifest
+
+    def __init__(
+        self, manifest: manifests.ClassifierManifest, arrays: Arrays, vectors: Path | None
+    ) -> None:
+        super().__init__(manifest, arrays, vectors)
+        self.arrays = _unprefixed(manifest.part, arrays) if manifest.part else arrays
+        self.vectors, self.calibration = read_vectors(vectors), manifest.calibration
+        self.recipe = Recipe(**dict(manifest.recipe))
+        names, directions = zip(*manifest.classes, strict=True)
+        self.classes = Classes(names, directions, frozenset(self.recipe.symmetric))
+
+    def read(self, docs: DocumentBatch) -> DocumentBatch:
+        """The batch as this model must be given it."""
+        return WordsOnlyBatch(docs, self.vectors) if self.recipe.words_only else docs
 
 
 class RelationModel(Model):
@@ -103,8 +127,11 @@ class EntityModel(Model):
     manifest: manifests.EntityManifest
 
     @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.arrays["gap_counts"], **dict(self.manifest.finder))
+    def boundaries(self) -> Model | None:
+        """The tagger that proposes spans, in a model that reads words only."""
+        if (manifest := self.manifest.boundaries) is None:
+            return None
+        return Model(manifest, _unprefixed(BOUNDARIES, self.arrays), self.files["vectors"])
 
     def before_refit(self) -> "EntityModel":
         """The model that errs on its held-out documents as it would on new ones."""
@@ -113,17 +140,56 @@ class EntityModel(Model):
         return EntityModel(self.manifest, earlier, self.files.get("vectors"))
 
 
-MODEL_CLASSES = {model.kind: model for model in (RelationModel, EntityModel)}
+class EndToEndModel(StoredModel):
+    """What `train extractor` makes: an entity model and a relation model that read words only."""
 
-M = TypeVar("M", bound=Model)
+    kind = manifests.ExtractorManifest.kind
+    manifest: manifests.ExtractorManifest
+
+    @cached_property
+    def entities(self) -> EntityModel:
+        return self._part(EntityModel, self.manifest.entities)
+
+    @cached_property
+    def relations(self) -> RelationModel | None:
+        manifest = self.manifest.relations
+        return self._part(RelationModel, manifest) if manifest else None
+
+    def _part(self, kind: "type[M]", manifest: manifests.ClassifierManifest) -> "M":
+        """A part has the id and the files of the whole, so it travels like any other model."""
+        own = manifest.replace(id=self.id, files=self.manifest.files)
+        part = kind(own, self.arrays, self.files["vectors"])
+        part.files = self.files
+        return part
+
+
+MODEL_CLASSES: dict[str, type[StoredModel]] = {
+    model.kind: model for model in (EndToEndModel, RelationModel, EntityModel)
+}
+
+M = TypeVar("M", bound=StoredModel)
 
 
 def by_kind(
-    model: Model, entities: EntityModel | None
+    model: StoredModel, entities: EntityModel | None = None
 ) -> tuple[RelationModel | None, EntityModel | None]:
-    """Sort out a model of either kind, and the entity model that may go with it."""
+    """Sort out a model of any kind, and the entity model that may go with a relation model."""
     if isinstance(model, RelationModel):
         return model, entities
     if entities:
-        raise UsageError("--entities goes with a relation model, and this is an entity model")
+        raise UsageError(
+            f"--entities goes with a relation model, and this is {describe(model.kind)}"
+        )
+    if isinstance(model, EndToEndModel):
+        return model.relations, model.entities
     return None, cast(EntityModel, model)
+
+
+def prefixed(part: str, arrays: Arrays) -> dict[str, np.ndarray]:
+    """Name a part's arrays for the file that it shares with the other parts."""
+    return {f"{part}.{name}": array for name, array in arrays.items()}
+
+
+def _unprefixed(part: str, arrays: Arrays) -> Arrays:
+    start = f"{part}."
+    return {n.removeprefix(start): array for n, array in arrays.items() if n.startswith(start)}

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from sparkfcm.documents.batch import LAYERS, SPELLING
+from sparkfcm.documents.batch import DERIVED_LAYERS, LAYERS, WORD_CLASSES
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.features import spans
+from sparkfcm.features import gap_counts
 from sparkfcm.features.mention_types import LAYERS_OF_SOURCE
 from sparkfcm.features.templates.table import (
     PAIR_TEMPLATES,
@@ -16,7 +16,7 @@ from sparkfcm.features.templates.table import (
     layers_of,
     templates_by_key,
 )
-from sparkfcm.settings import ENTITIES, PRESETS, RELATIONS, TrainingSettings
+from sparkfcm.settings import ENTITIES, EXTRACTOR, PRESETS, RELATIONS, TrainingSettings
 
 # Each `--model`, as the set that it takes from each kind of template. "*" is `--features`.
 MODELS = {
@@ -40,13 +40,24 @@ class Recipe(TrainingSettings, frozen=True):
         return any(template.emits == WORDS for template in self.templates)
 
     @property
+    def words_only(self) -> bool:
+        """Whether the model reads a `WordsOnlyBatch`."""
+        return WORD_CLASSES in layers_of(self.templates)
+
+    @property
     def layers(self) -> frozenset[str]:
         """What the model reads beside the words."""
-        own = spans.LAYERS if self.kind == ENTITIES else LAYERS_OF_SOURCE.get(self.types, set())
+        if self.words_only:
+            return frozenset({WORD_CLASSES})
+        own = (
+            gap_counts.LAYERS if self.kind == ENTITIES else LAYERS_OF_SOURCE.get(self.types, set())
+        )
         return layers_of(self.templates) | own
 
     def choose_templates(self, available: Collection[str] = LAYERS) -> "Recipe":
         """Fill in `template_keys`, leaving out those that need a layer that is not `available`."""
+        if self.kind == EXTRACTOR:  # its parts have their own
+            return self
         table = PAIR_TEMPLATES if self.kind == RELATIONS else SPAN_TEMPLATES
         sets = {
             emits: name.replace("*", self.features) for emits, name in MODELS[self.model].items()
@@ -55,10 +66,10 @@ class Recipe(TrainingSettings, frozen=True):
         if unknown := set(self.without) - {t.name for t in chosen}:
             valid = ", ".join(t.name for t in chosen)
             raise UsageError(f"--without {min(unknown)}: this model's templates are {valid}")
-        usable = [t for t in chosen if layers_of([t]) <= {*available, SPELLING}]
+        usable = [t for t in chosen if layers_of([t]) <= {*available, *DERIVED_LAYERS}]
         keys = tuple(t.key for t in usable if t.name not in self.without)
         recipe = self.replace(template_keys=keys)
-        if lacking := recipe.layers - {*available, SPELLING}:
+        if lacking := recipe.layers - {*available, *DERIVED_LAYERS}:
             layer = min(lacking)
             raise SparkfcmError(f"this model needs the layer '{layer}', which some documents lack")
         if not recipe.template_keys:

@@ -43,6 +43,17 @@ class TokenizerRules:
     # Where there are no such rules, as for Japanese: the pipeline whose tokenizer to call.
     pipeline: str | None = None
 
+    @property
+    def annotator(self) -> str:
+        """What documents record as theirs, if these rules are all that annotated them."""
+        return f"blank:{self.language}"
+
+
+def pipeline_of(annotator: str) -> str:
+    """The name by which to load the rules of the `annotator` that some documents record."""
+    name = annotator.rpartition("-")[0] or annotator  # as in "de_core_news_lg-3.8.0"
+    return name if ":" in name or has_pipeline(name) else f"blank:{name.partition('_')[0]}"
+
 
 def load_rules(pipeline: str = DEFAULT_PIPELINE) -> TokenizerRules:
     """The rules of a spaCy package, a pipeline's folder, or a language as in "blank:de"."""

@@ -67,11 +67,11 @@ def predict_all(extractor: Extractor, documents: pa.RecordBatch, tally: Tally) -
 def rows_of(
     table: str, extractor: Extractor, documents: pa.RecordBatch, tally: Tally
 ) -> Iterator[pa.RecordBatch]:
-    """Yield the rows of `table`, and do no work for the other."""
+    """Yield the rows of `table`, and do no needless work for the other."""
     predictions = predict_all(extractor, documents, tally)
     docs = predictions.docs
     if table == ENTITIES:
-        yield rows.entity_rows(docs, predictions.entities, extractor.entity_model)
+        yield rows.entity_rows(docs, predictions.entities(), extractor.entity_model)
     elif model := extractor.relation_model:
         for block in predictions.relations:
             yield rows.relation_rows(docs, predictions.arguments, block, model)

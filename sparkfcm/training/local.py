@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sparkfcm.models.model import Model
+from sparkfcm.models.model import StoredModel
 from sparkfcm.training.distributed.collective import Rank, SingleWorker, Supervisor
 from sparkfcm.training.examples.split import marked
 from sparkfcm.training.examples.stats import labelled, table_stats
-from sparkfcm.training.task import Request, Task
+from sparkfcm.training.request import Request
+from sparkfcm.training.task import Task
 
 _DOCUMENTS_AT_ONCE = 4_096
 
@@ -22,7 +23,7 @@ def train_locally(
     *,
     dev: pa.Table | None = None,
     supervisor: Supervisor | None = None,
-) -> Model:
+) -> StoredModel:
     """Give the model that one Spark worker would, and save it in the new folder `folder`."""
     stats = table_stats(documents, request.recipe.kind)
     task = request.plan(stats, has_dev=dev is not None)

@@ -1,38 +1,42 @@
-"""A training run: what a user asks for (`Request`), and what each rank then does (`Task`)."""
+"""What each rank does to train one set of weights: batches in, a model out."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.documents.batch import columns_for
-from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.documents.batch import DocumentBatch, columns_for
+from sparkfcm.documents.validation import accept
+from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.signals import find_signals
 from sparkfcm.extraction.mention_detector import MentionDetector
-from sparkfcm.features import mention_types
 from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.features.mention_types import MentionTypes
-from sparkfcm.installed import DEFAULT_PIPELINE
 from sparkfcm.models.labels import Classes
-from sparkfcm.models.manifest import EntityManifest, RelationManifest, SpanLimits
-from sparkfcm.models.model import BEFORE_REFIT, EntityModel, Model, RelationModel
-from sparkfcm.models.recipe import Recipe, label_column, make_recipe
-from sparkfcm.settings import ENTITIES, RELATIONS, TrainingOptions
+from sparkfcm.models.manifest import (
+    ClassifierManifest,
+    EntityManifest,
+    RelationManifest,
+)
+from sparkfcm.models.model import BEFORE_REFIT, EntityModel, Model, RelationModel, StoredModel
+from sparkfcm.models.recipe import Recipe
+from sparkfcm.primitives.lists import runs_by
+from sparkfcm.settings import ENTITIES, RELATIONS
 from sparkfcm.training.distributed.collective import Collective, Rank
 from sparkfcm.training.examples.counts import ExampleCounts
 from sparkfcm.training.examples.encoding import Encoder, KeyReader, Vocabulary
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples, within_reach
 from sparkfcm.training.examples.shard import Shard, Spool, join_on_disk, regrouped
-from sparkfcm.training.examples.split import choose_split
+from sparkfcm.training.examples.split import DEV, HeldOutText, choose_split
 from sparkfcm.training.examples.stats import CorpusStats
 from sparkfcm.training.sgd.learner import Learner
 from sparkfcm.training.sgd.schedule import Schedule
-from sparkfcm.vectors.sources import load_vectors
 from sparkfcm.vectors.table import Vectors, read_vectors
 
 _PAIR_COLUMNS = ("doc_id", "sentence_index", "sentence_key", "labels", "first", "second")
@@ -40,41 +44,19 @@ _BLOCK = 8_192
 
 
 @dataclass(frozen=True)
-class Request:
-    """A recipe whose templates are still to be chosen, and the resources that it names."""
+class Trained:
+    """A set of weights. Every rank ends with the same."""
 
-    recipe: Recipe
-    vectors: str = DEFAULT_PIPELINE
-    lexicon: str | None = None  # a path, for WordNet or Brown types
-    entities: EntityModel | None = None
+    kind: type[Model]
+    manifest: ClassifierManifest
+    arrays: Mapping[str, np.ndarray]
+    before_refit: Mapping[str, np.ndarray]  # the weights that had not seen `held_out`, if others
+    held_out: HeldOutText
+    vectors: Path | None
 
-    @classmethod
-    def of(cls, options: TrainingOptions, entities: EntityModel | None = None) -> Self:
-        given = options.model_dump(include=set(Recipe.model_fields), exclude_unset=True)
-        return cls(make_recipe(**given), options.vectors, options.lexicon, entities)
-
-    def __post_init__(self) -> None:
-        types = self.recipe.types
-        if (types in (mention_types.WORDNET, mention_types.BROWN)) != (self.lexicon is not None):
-            raise UsageError(
-                "--types wordnet and --types brown go with --lexicon PATH, and only they do"
-            )
-        if types == mention_types.ENTITIES and self.entities is None:
-            raise UsageError("--types entities needs --entities MODEL")
-
-    def plan(
-        self, stats: CorpusStats, *, from_pairs: bool = False, has_dev: bool = False
-    ) -> "Task":
-        if not stats.documents:
-            key = label_column(self.recipe.kind)
-            raise SparkfcmError(f"there are no labels to train on: no document has `{key}`")
-        recipe = self.recipe.choose_templates(stats.layers)
-        vectors = load_vectors(self.vectors) if recipe.needs_vectors else None
-        lexicon = mention_types.NO_LEXICON
-        if self.lexicon is not None:
-            lexicon = mention_types.read_lexicon(recipe.types, Path(self.lexicon))
-        name = Path(self.vectors).name if vectors else None
-        return Task(recipe, stats, vectors, name, lexicon, self.entities, from_pairs, has_dev)
+    def model(self, before_refit: bool = False) -> Model:
+        arrays = {**self.arrays, **self.before_refit} if before_refit else self.arrays
+        return self.kind(self.manifest, arrays, self.vectors)
 
 
 @dataclass(frozen=True)
@@ -101,15 +83,46 @@ class Task:
         layers = recipe.layers | (self.entities.recipe.layers if self.entities else set())
         return [*columns_for(layers, offsets=self.entities is not None), *LABEL_COLUMNS]
 
-    def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> Model:
+    def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> StoredModel:
         """Train. Every rank returns the same model, which is not yet saved."""
+        if self.recipe.kind == RELATIONS:
+            return self.fit_relations(self._pairs(batches, rank.collective), rank).model()
+        spool = Spool(rank.scratch / "documents")
+        deque(spool.keep(batches), maxlen=0)
+
+        def read_documents() -> Iterator[tuple[DocumentBatch, bool]]:
+            for batch, is_dev in runs_by(spool, DEV):
+                yield accept(batch.filter(batch["mentions"].is_valid()), self.recipe.layers), is_dev
+
+        trained = self.fit_entities(EntityData(read_documents, self.recipe, rank.collective), rank)
+        earlier = {BEFORE_REFIT + name: array for name, array in trained.before_refit.items()}
+        return replace(trained, arrays={**trained.arrays, **earlier}).model()
+
+    def fit_relations(self, examples: Iterable[pa.RecordBatch], rank: Rank) -> Trained:
+        trained = self.fit(examples, rank)
+        manifest = RelationManifest(**dict(trained.manifest))
+        arrays = {**trained.arrays, "lexicon": self.lexicon}
+        return replace(trained, kind=RelationModel, manifest=manifest, arrays=arrays)
+
+    def fit_entities(
+        self, spans: EntityData, rank: Rank, within: HeldOutText | None = None
+    ) -> Trained:
+        trained = self.fit(spans.examples(), rank, within)
+        manifest = EntityManifest(
+            **dict(trained.manifest), finder=spans.limits, listed_candidates=spans.listed
+        )
+        arrays = {**trained.arrays, **spans.arrays}
+        return replace(trained, kind=EntityModel, manifest=manifest, arrays=arrays)
+
+    def fit(
+        self, examples: Iterable[pa.RecordBatch], rank: Rank, within: HeldOutText | None = None
+    ) -> Trained:
+        """Learn from examples of any kind. `within` is the text to hold out, if that is settled."""
         recipe, collective, scratch = self.recipe, rank.collective, rank.scratch
         types, vectors = MentionTypes(recipe.types, self.lexicon), read_vectors(self.vectors)
-        spans = EntityData(batches, recipe, rank) if recipe.kind == ENTITIES else None
-        examples = spans.examples() if spans else self._pairs(batches, collective)
         classes, vocabulary, shard, counts = prepare(examples, recipe, types, vectors, rank)
         counts.balance.check(collective)
-        split = choose_split(shard, collective, scratch, refit=recipe.refit)
+        split = choose_split(shard, collective, scratch, refit=recipe.refit, within=within)
         if self.has_dev and not split.given:
             raise SparkfcmError(
                 "the dev data has no labelled example; label it, or leave --dev out"
@@ -118,21 +131,11 @@ class Task:
         weights = schedule.run(
             partial(Learner, recipe, classes, vocabulary, vectors, shard, collective, scratch)
         )
-
         arrays = {**weights, **vocabulary._asdict(), "sentences": counts.sentences()}
-        fields = self._manifest_fields(classes, counts, schedule)
-        model: Model
-        if spans:
-            if split.refit:
-                arrays |= {BEFORE_REFIT + name: array for name, array in schedule.best.items()}
-            limits = SpanLimits(budget=spans.finder.budget, nests=spans.finder.nests)
-            manifest = EntityManifest(**fields, finder=limits, listed_candidates=spans.listed)
-            model = EntityModel(manifest, arrays | spans.arrays(), self.vectors)
-        else:
-            arrays["lexicon"] = self.lexicon
-            model = RelationModel(RelationManifest(**fields), arrays, self.vectors)
-        model.manifest = model.manifest.replace(signals=find_signals(model, counts.label_words()))
-        return model
+        manifest = ClassifierManifest(**self._manifest_fields(classes, counts, schedule))
+        signals = find_signals(Model(manifest, arrays, self.vectors), counts.label_words())
+        manifest, earlier = manifest.replace(signals=signals), schedule.best if split.refit else {}
+        return Trained(Model, manifest, arrays, earlier, split.held_out, self.vectors)
 
     def _manifest_fields(
         self, classes: Classes, counts: ExampleCounts, schedule: Schedule

@@ -11,12 +11,14 @@ from sparkfcm.primitives.array_file import read_arrays, write_arrays
 from sparkfcm.primitives.index import build_index, empty_index, look_up
 from sparkfcm.primitives.lanes import LANES, padded
 from sparkfcm.vectors.identity import LOWER_CASE, identify
+from sparkfcm.vectors.traits import WordTraits, find_traits
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _WHITENING_SAMPLE = 100_000
 _PRESENCE = 0.1
 _ROWS_AT_ONCE = 20_000
+_NO_TRAITS = np.zeros((len(WordTraits._fields), 1), np.int16)
 
 
 class Vectors(NamedTuple):
@@ -25,6 +27,7 @@ class Vectors(NamedTuple):
     codes: np.ndarray  # int8 (rows, dimensions)
     scales: np.ndarray  # float32 (rows,)
     index: np.ndarray  # type: ignore[assignment]  # word identity to row
+    traits: np.ndarray = _NO_TRAITS  # int16 (4, rows); the files of older models lack them
 
     def rows_of(self, identities: np.ndarray) -> np.ndarray:
         """Find each word as it is spelled, else in lower case."""
@@ -33,13 +36,16 @@ class Vectors(NamedTuple):
         rows[missing] = look_up(self.index, identities[missing] & LOWER_CASE)
         return rows
 
+    def traits_of(self, identities: np.ndarray) -> WordTraits:
+        return WordTraits(*self.traits[:, self.rows_of(identities)])
+
 
 def read_vectors(path: Path | None) -> Vectors:
     """Map a vectors file. No file gives a table in which every word is unknown."""
     if path is None:
         return Vectors(np.zeros((1, LANES), np.int8), np.zeros(1, np.float32), empty_index(0))
     arrays = read_arrays(path)
-    return Vectors(*(arrays[name] for name in Vectors._fields))
+    return Vectors(**{name: arrays[name] for name in Vectors._fields if name in arrays})
 
 
 def spell_out(path: Path, identities: np.ndarray) -> dict[int, str]:
@@ -81,7 +87,8 @@ def write_vectors(folder: Path, words: pa.Array, rows: np.ndarray, matrix: np.nd
     listed, first = np.unique(identities & LOWER_CASE, return_index=True)
     keys = np.append(identities, uncased)
     key_rows = np.append(rows, rows[first[np.searchsorted(listed, uncased)]]).astype(np.int64) + 1
-    arrays = Vectors(codes, scales, build_index(keys, key_rows))._asdict()
+    traits = find_traits(words, key_rows[: len(words)], codes[:, :width])
+    arrays = Vectors(codes, scales, build_index(keys, key_rows), traits)._asdict()
     arrays["spellings"] = np.frombuffer("\n".join(words.to_pylist()).encode(), np.uint8)
     return write_arrays(folder, arrays)
 

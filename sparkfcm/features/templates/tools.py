@@ -3,10 +3,12 @@
 import numpy as np
 
 from sparkfcm.documents.batch import Spans, Tokens
+from sparkfcm.documents.spelling import LOWER, UPPER
 from sparkfcm.features.columns import NO_TOKEN
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import inline
 from sparkfcm.vectors.identity import LOWER_CASE
+from sparkfcm.vectors.traits import FUNCTION_WORD
 
 EDGE = symbol("the edge of the sentence")
 
@@ -15,6 +17,12 @@ EDGE = symbol("the edge of the sentence")
 def lower(tokens: Tokens, token: int) -> int:
     """The token's word in lower case."""
     return tokens.word[token] & LOWER_CASE
+
+
+@inline
+def is_content_word(tokens: Tokens, token: int) -> bool:
+    has_letters = tokens.spelling.case[token] & (LOWER | UPPER) != 0
+    return has_letters and tokens.classes.rarity[token] != FUNCTION_WORD
 
 
 @inline

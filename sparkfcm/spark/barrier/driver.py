@@ -80,7 +80,7 @@ def _open_inbox(spark: SparkSession, folder: Path) -> Iterator[tuple[Inbox, Endp
         host = conf.get("spark.driver.host", LOOPBACK)
         bind_address = conf.get("spark.driver.bindAddress", host)
     with TemporaryDirectory(prefix="incoming-", dir=folder, ignore_cleanup_errors=True) as incoming:
-        inbox = Inbox(folder / "checkpoint.arrays", Path(incoming))
+        inbox = Inbox(folder, Path(incoming))
         with serve(inbox, bind_address) as endpoint:
             yield inbox, endpoint._replace(host=host)
 

@@ -26,6 +26,9 @@ from sparkfcm.training.distributed.collective import Arrays, Supervisor
 from sparkfcm.training.distributed.horovod import ContactLost
 from sparkfcm.training.distributed.private_server import BLOCK_BYTES, Endpoint
 
+CHECKPOINT = "checkpoint"
+"""Starts the key of a checkpoint, which ends in the name of the model's part, if it has parts."""
+
 _HEARTBEAT_SECONDS = 1
 _SHORTEST_PAUSE = 0.01
 _TIMEOUT_SECONDS = 120
@@ -36,7 +39,7 @@ class DriverLink(Supervisor):
 
     def __init__(self, driver: Endpoint, rank: int, scratch: Path) -> None:
         self._driver = driver
-        self._rank = rank
+        self._rank, self._part = rank, ""
         self._scratch = scratch
         self._closed = threading.Event()
         self._send("alive", rank)
@@ -56,18 +59,25 @@ class DriverLink(Supervisor):
             time.sleep(pause)
             pause = min(pause * 1.1, _HEARTBEAT_SECONDS)
 
+    def for_part(self, name: str) -> "DriverLink":
+        self._finish_upload()
+        self._part = name  # parts train one after another, so one link serves them all
+        return self
+
     def report(self, progress: Mapping[str, Any]) -> None:
-        self._send("progress", dict(progress))
+        self._send("progress", {**progress, "part": self._part} if self._part else dict(progress))
 
     def save_checkpoint(self, state: Arrays) -> None:
         """Write `state` to disk, and send the file while training goes on."""
         self._finish_upload()
-        self._upload = self._background.submit(self._send_file, "checkpoint", self._dump(state))
+        self._upload = self._background.submit(
+            self._send_file, CHECKPOINT + self._part, self._dump(state)
+        )
 
     def load_checkpoint(self) -> Arrays | None:
         self._finish_upload()
         with TemporaryFile(dir=self._scratch) as file:
-            with self._request("GET", "checkpoint") as response:
+            with self._request("GET", CHECKPOINT + self._part) as response:
                 if response.status == HTTPStatus.NOT_FOUND:
                     return None
                 shutil.copyfileobj(response, file, BLOCK_BYTES)
@@ -144,29 +154,29 @@ class DriverLink(Supervisor):
 
 
 class Inbox:
-    """Files arrive in `incoming`, on the disk of `checkpoint`, and get their name once whole.
+    """Files arrive in `incoming`, on the disk of `checkpoints`, and get their name once whole.
 
     Removing `incoming` thus keeps a straggler of this attempt from disturbing the next.
     """
 
-    def __init__(self, checkpoint: Path, incoming: Path) -> None:
+    def __init__(self, checkpoints: Path, incoming: Path) -> None:
         self.progress: SimpleQueue[dict[str, Any]] = SimpleQueue()
         self.failures: list[Exception] = []
         self.started = False
         self._incoming = incoming
-        self._files = {"checkpoint": checkpoint, "result": incoming / "result"}
+        self._checkpoints, self._result = checkpoints, incoming / "result"
         self._last_heard: dict[int, float] = {}
         self._arrived: dict[int, str] = {}
 
     def get(self, key: str) -> IO[bytes] | None:
         if key == "arrived":
             return BytesIO(json.dumps(sorted(self._arrived.copy().items())).encode())
-        path = self._files[key]
-        return path.open("rb") if path.exists() else None
+        path = self._file(key)
+        return path.open("rb") if path and path.exists() else None
 
     def put(self, key: str, blocks: Iterator[bytes]) -> None:
-        if key in self._files:
-            self._keep(blocks, self._files[key])
+        if path := self._file(key):
+            self._keep(blocks, path)
             return
         message = json.loads(b"".join(blocks))
         match key:
@@ -187,14 +197,18 @@ class Inbox:
         return [rank for rank, heard in self._last_heard.copy().items() if heard < cutoff]
 
     def result(self) -> Arrays | None:
-        path = self._files["result"]
-        return read_arrays(path) if path.exists() else None
+        return read_arrays(self._result) if self._result.exists() else None
+
+    def _file(self, key: str) -> Path | None:
+        if key.startswith(CHECKPOINT) and key.isalpha():
+            return self._checkpoints / f"{key}.arrays"
+        return self._result if key == "result" else None
 
     def _keep(self, blocks: Iterator[bytes], path: Path) -> None:
         try:
             with NamedTemporaryFile(dir=self._incoming, delete=False) as file:
                 file.writelines(blocks)
-                if path == self._files["checkpoint"]:
+                if path != self._result:
                     file.flush()
                     os.fsync(file.fileno())
             os.replace(file.name, path)

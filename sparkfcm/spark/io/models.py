@@ -14,7 +14,7 @@ from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.models.manifest import MANIFEST, parse_manifest
-from sparkfcm.models.model import M, Model
+from sparkfcm.models.model import M, Model, StoredModel
 from sparkfcm.models.publishing import find_manifest, publish
 from sparkfcm.primitives.local_files import BOOKKEEPING
 from sparkfcm.spark.failures import explained
@@ -98,4 +98,6 @@ class Shipped(NamedTuple):
 
     def open(self) -> list[Any]:
         """In a task: the models, as they were given."""
-        return [m and Model.open(parse_manifest(json.loads(m)), locate) for m in self.manifests]
+        return [
+            m and StoredModel.open(parse_manifest(json.loads(m)), locate) for m in self.manifests
+        ]

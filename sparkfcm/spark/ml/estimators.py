@@ -3,7 +3,7 @@
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from pyspark import StorageLevel
 from pyspark.ml import Estimator
@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame
 
 from sparkfcm.annotation import migration
 from sparkfcm.documents.batch import LAYERS, columns_for
+from sparkfcm.models.model import Model
 from sparkfcm.serving.calls import require_columns
 from sparkfcm.settings import ENTITIES, ON_SPARK, RELATIONS, TrainingOptions
 from sparkfcm.spark.io.tables.store import upgrade_frame
@@ -23,7 +24,7 @@ from sparkfcm.spark.ml.models import (
 )
 from sparkfcm.spark.ml.params import HasExtractOptions, column_param, flags_as_params
 from sparkfcm.spark.stages.train import Data, Training
-from sparkfcm.training.task import Request
+from sparkfcm.training.request import Request
 
 
 class _Trainer(
@@ -47,7 +48,7 @@ class _Trainer(
             if _has_format_1(documents):
                 documents = upgrade_frame(documents)
             training = Training(request, *self._split(documents), options.workers)
-            return self._copyValues(self._trains.of(training.run(Path(folder))))
+            return self._copyValues(self._trains.of(cast(Model, training.run(Path(folder)))))
 
     def _split(self, documents: DataFrame) -> tuple[Data, Data | None]:
         if not (column := self._given(["dev_col"]).get("dev_col")):

@@ -15,7 +15,7 @@ from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.errors import UsageError
 from sparkfcm.extraction.extractor import Setup
 from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.models.model import EntityModel, Model, by_kind
+from sparkfcm.models.model import EntityModel, StoredModel, by_kind
 from sparkfcm.serving.calls import SCHEMAS, flags_as_keywords, require_columns
 from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.models import open_model
@@ -39,7 +39,7 @@ def register_function(
     returned here is a quicker argument: it packs just what these models read.
     """
     detector = open_model(spark, entities, EntityModel) if entities else None
-    models = by_kind(open_model(spark, model, Model), detector)
+    models = by_kind(open_model(spark, model, StoredModel), detector)
     extraction = Extraction.ship(spark, Setup(*models, ExtractOptions.of(**options)))
     codec = PandasCodec(extraction.columns)
     # The last field of a packed argument. Its name tells ours from one packed for other models.

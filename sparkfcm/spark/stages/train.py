@@ -17,8 +17,8 @@ from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.installed import has_horovod
-from sparkfcm.models.manifest import MANIFEST, ClassifierManifest, parse_manifest
-from sparkfcm.models.model import MODEL_CLASSES, Model
+from sparkfcm.models.manifest import MANIFEST, Manifest, parse_manifest
+from sparkfcm.models.model import MODEL_CLASSES, StoredModel
 from sparkfcm.models.publishing import check_output
 from sparkfcm.models.recipe import label_column
 from sparkfcm.primitives.array_file import text_array
@@ -37,7 +37,8 @@ from sparkfcm.spark.stages.held import Documents
 from sparkfcm.training.distributed.collective import Arrays, Rank
 from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.examples.stats import CorpusStats
-from sparkfcm.training.task import Request, Task
+from sparkfcm.training.request import Request
+from sparkfcm.training.task import Task
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +75,7 @@ class Training:
     workers: int | None = None
     on_progress: Callable[[Mapping[str, Any]], None] = lambda progress: None
 
-    def publish(self, output: str) -> ClassifierManifest:
+    def publish(self, output: str) -> Manifest:
         """Train, store the model at a URI, and return its manifest."""
         spark = self.data.frame.sparkSession
         with explained():
@@ -84,7 +85,7 @@ class Training:
             publish_model(spark, Path(folder), output)
         return model.manifest
 
-    def run(self, folder: Path) -> Model:
+    def run(self, folder: Path) -> StoredModel:
         """Train, and save the model in an empty local folder."""
         spark, kind = self.data.frame.sparkSession, self.request.recipe.kind
         if self.workers:

@@ -38,6 +38,10 @@ class SingleWorker:
 class Supervisor:
     """A rank's link to the process that started the training. This one keeps nothing."""
 
+    def for_part(self, name: str) -> "Supervisor":
+        """The link for one part of a model, which has its own checkpoint and names its reports."""
+        return self
+
     def report(self, progress: Mapping[str, Any]) -> None:
         """Pass on JSON values that describe an epoch. Only rank 0 calls this."""
 
@@ -55,3 +59,7 @@ class Rank(NamedTuple):
     collective: Collective
     supervisor: Supervisor
     scratch: Path
+
+    def for_part(self, name: str) -> "Rank":
+        (self.scratch / name).mkdir()
+        return Rank(self.collective, self.supervisor.for_part(name), self.scratch / name)

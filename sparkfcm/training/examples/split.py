@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sparkfcm.documents.batch import DocumentBatch
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans
@@ -37,6 +38,18 @@ _SENTENCE_DRAWS = 64
 _SCRAMBLER = 0x1E3779B97F4A7C15  # any large odd number
 
 
+class HeldOutText(NamedTuple):
+    """Which text is held out: that whose bin, in a certain order, is at most `last`."""
+
+    draw: int  # 0 goes by document, and each later one puts the sentences in another order
+    last: int
+
+    def sentences(self, docs: DocumentBatch, is_dev: bool) -> np.ndarray:
+        """Mark the held-out sentences."""
+        documents = _document_keys(docs.batch["doc_id"], is_dev)[docs.sentences.document]
+        return _bins(documents, docs.sentence_keys, self.draw) <= self.last
+
+
 class Split(NamedTuple):
     """Numbers of a shard's examples."""
 
@@ -44,6 +57,7 @@ class Split(NamedTuple):
     dev: np.ndarray  # (held-out examples,)
     given: bool  # whether the dev examples came from `--dev`
     refit: bool  # whether to train again, on all examples
+    held_out: HeldOutText
 
 
 def marked(batch: pa.RecordBatch, is_dev: bool) -> pa.RecordBatch:
@@ -51,19 +65,33 @@ def marked(batch: pa.RecordBatch, is_dev: bool) -> pa.RecordBatch:
 
 
 def split_keys(batch: pa.RecordBatch) -> np.ndarray:
-    """Hash each example's document. Those of `--dev` come out negative, so they rank first."""
-    keys = hash_strings(batch["doc_id"]) % _KEY_RANGE
-    return keys - _KEY_RANGE * booleans(batch[DEV])
+    return _document_keys(batch["doc_id"], booleans(batch[DEV]))
+
+
+def _document_keys(doc_ids: pa.Array, is_dev: np.ndarray | bool) -> np.ndarray:
+    """Hashes. Those of `--dev` come out negative, so they rank first."""
+    return hash_strings(doc_ids) % _KEY_RANGE - _KEY_RANGE * is_dev
 
 
 def choose_split(
-    shard: Shard, collective: Collective, scratch: Path, *, refit: bool = False
+    shard: Shard,
+    collective: Collective,
+    scratch: Path,
+    *,
+    refit: bool = False,
+    within: HeldOutText | None = None,
 ) -> Split:
-    """Hold out the examples with the lowest keys, so that two models agree on nearly all."""
-    draw, running = 0, _running_totals(shard, 0, collective)
+    """Hold out the examples with the lowest keys, so that two models agree on nearly all.
+
+    With `within`, hold out that very text, or as much of it as is worth scoring.
+    """
+    draw = within.draw if within else 0
+    running = _running_totals(shard, draw, collective)
     examples, dev_examples = running[0, -1], running[0, _BINS - 1]
     refit = bool(refit and not dev_examples and examples <= MAX_REFIT_EXAMPLES)
-    if dev_examples:
+    if within:
+        last = min(within.last, int(np.searchsorted(running[0], MAX_HELD_OUT)))
+    elif dev_examples:
         last = int(np.searchsorted(running[0], min(dev_examples, MAX_HELD_OUT)))
     else:
         wanted = min(examples * (SHARE_BEFORE_REFIT if refit else HELD_OUT_SHARE), MAX_HELD_OUT)
@@ -82,7 +110,7 @@ def choose_split(
             (piece.start + np.flatnonzero((bins > last) & (bins >= _BINS))).tofile(train)
             (piece.start + np.flatnonzero(bins <= last)).tofile(dev)
     parts = mapped(scratch / "train", np.int64), mapped(scratch / "dev", np.int64)
-    return Split(*parts, bool(dev_examples), refit)
+    return Split(*parts, bool(dev_examples), refit, HeldOutText(draw, last))
 
 
 def _running_totals(shard: Shard, draw: int, collective: Collective) -> np.ndarray:
@@ -103,14 +131,12 @@ def _last_bin(running: np.ndarray, wanted: float) -> int:
 
 
 def _binned(shard: Shard, draw: int) -> Iterator[tuple[slice, np.ndarray]]:
-    """Each example's bin, a piece at a time, since the keys may not fit in memory.
-
-    Draw 0 goes by document, and each later one puts the sentences in another order.
-    """
-    scrambler = pow(_SCRAMBLER, draw, _KEY_RANGE)
+    """Each example's bin, a piece at a time, since the keys may not fit in memory."""
     for start in range(0, len(shard.split_keys), _KEYS_AT_ONCE):
         piece = slice(start, start + _KEYS_AT_ONCE)
-        keys = shard.split_keys[piece]
-        if draw:
-            keys = shard.sentence_keys[piece] * scrambler % _KEY_RANGE
-        yield piece, keys // (_KEY_RANGE // _BINS) + _BINS
+        yield piece, _bins(shard.split_keys[piece], shard.sentence_keys[piece], draw)
+
+
+def _bins(document_keys: np.ndarray, sentence_keys: np.ndarray, draw: int) -> np.ndarray:
+    keys = sentence_keys * pow(_SCRAMBLER, draw, _KEY_RANGE) % _KEY_RANGE if draw else document_keys
+    return keys // (_KEY_RANGE // _BINS) + _BINS

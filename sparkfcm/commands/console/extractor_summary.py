@@ -1,0 +1,27 @@
+"""An extractor's held-out scores, as `train` and `inspect` print them."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from sparkfcm.commands.console.rows import print_table
+
+
+def print_extractor_summary(summary: Mapping[str, Any]) -> None:
+    print(
+        f"Extractor {summary['model_id']}: {summary['entity_classes']} entity classes, "
+        f"{summary['labels']} relations, threshold {summary['threshold']:g}.\n\n"
+        f"End to end, on {summary['held_out_sentences']:,} held-out sentences:"
+    )
+    rows = [
+        [name, *(100 * score[measure] for measure in ("precision", "recall", "f1")), score["gold"]]
+        for name in ("mentions", "relations")
+        if (score := summary[name])
+    ]
+    print_table(["", "precision", "recall", "F1", "gold"], rows, decimals=1)
+    if (given := summary["given_mentions_f1"]) is not None:
+        print(f"With the mentions given, the relations' F1 is {100 * given:.1f}.")
+    if summary["advice"]:
+        print("\nWhat would most improve it:")
+    for advice in summary["advice"]:
+        print(textwrap.fill(advice, 100, initial_indent="- ", subsequent_indent="  "))

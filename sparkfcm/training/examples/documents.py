@@ -1,0 +1,63 @@
+"""The documents that an extractor's parts learn from."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkfcm.documents.batch import DocumentBatch
+from sparkfcm.documents.validation import accept
+from sparkfcm.documents.words_only import WordsOnlyBatch
+from sparkfcm.models.manifest import UNTYPED
+from sparkfcm.primitives.lists import lengths_of, offsets_of, runs_by
+from sparkfcm.training.distributed.collective import Rank
+from sparkfcm.training.examples.shard import Spool
+from sparkfcm.training.examples.split import DEV, HeldOutText
+from sparkfcm.vectors.table import Vectors
+
+
+class LabelledDocuments:
+    """A rank's labelled documents, kept on its disk to be read once for each part."""
+
+    def __init__(self, batches: Iterable[pa.RecordBatch], vectors: Vectors, rank: Rank) -> None:
+        self._spool, self._vectors = Spool(rank.scratch / "documents"), vectors
+        counts = np.zeros(2, np.int64)
+        for batch in self._spool.keep(batches):
+            batch = batch.filter(pc.invert(batch[DEV]))
+            labels = batch["relations"].flatten().field("label")
+            types = batch["mentions"].flatten().field("type")
+            counts += len(labels) - labels.null_count, len(types) - types.null_count
+        rank.collective.allreduce(counts)
+        self.has_relations, self.has_types = (counts > 0).tolist()
+
+    def __iter__(self) -> Iterator[tuple[DocumentBatch, bool]]:
+        """Each run of documents, with whether it is dev data."""
+        for batch, is_dev in runs_by(self._spool, DEV):
+            yield accept(batch if self.has_types else _with_one_type(batch), ()), is_dev
+
+    def for_relations(self) -> Iterator[tuple[DocumentBatch, bool]]:
+        for batch, is_dev in runs_by(self._spool, DEV):
+            docs = accept(batch.filter(batch["relations"].is_valid()), ())
+            yield WordsOnlyBatch(docs, self._vectors), is_dev
+
+    def for_mentions(self, held_out: HeldOutText | None) -> Iterator[tuple[DocumentBatch, bool]]:
+        """Training text comes a second time without its case, so that a model can do without."""
+        for docs, is_dev in self:
+            yield WordsOnlyBatch(docs, self._vectors), is_dev
+            if is_dev:
+                continue
+            if held_out:  # whose scores are to hold for ordinary text
+                trained_on = docs.sentences.document[~held_out.sentences(docs, is_dev)]
+                docs = accept(docs.batch.take(np.unique(trained_on)), ())
+            yield WordsOnlyBatch(docs, self._vectors, hide_case=True), is_dev
+
+
+def _with_one_type(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Untyped mentions can still be found, as a class of their own."""
+    lists, kind = batch["mentions"], batch["mentions"].type.value_type
+    columns = dict(zip(kind.names, lists.flatten().flatten(), strict=True))
+    columns["type"] = columns["type"].fill_null(UNTYPED)
+    mentions = pa.StructArray.from_arrays(list(columns.values()), fields=list(kind))
+    typed = pa.ListArray.from_arrays(offsets_of(lengths_of(lists)), mentions)
+    return batch.drop_columns("mentions").append_column("mentions", typed)

@@ -1,0 +1,113 @@
+"""`train extractor`: the fast model's three parts, one after another on the same ranks.
+
+The relation model learns from the labelled mentions. The boundary tagger then learns which spans
+to propose, and the entity model to judge them. All hold out the same text, on which the whole is
+at last calibrated and scored.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from sparkfcm.documents.batch import columns_for
+from sparkfcm.extraction.proposals import BoundaryTagger
+from sparkfcm.features import mention_types
+from sparkfcm.features.examples import pair_examples
+from sparkfcm.features.gold import LABEL_COLUMNS
+from sparkfcm.models.manifest import ExtractorManifest
+from sparkfcm.models.model import BOUNDARIES, TOKENIZER, EndToEndModel, prefixed
+from sparkfcm.models.recipe import make_recipe
+from sparkfcm.primitives.array_file import text_array
+from sparkfcm.segmentation.rules import TokenizerRules
+from sparkfcm.settings import ENTITIES, RELATIONS
+from sparkfcm.training.distributed.collective import Rank
+from sparkfcm.training.end_to_end import calibrate_and_score
+from sparkfcm.training.examples.boundaries import boundary_examples
+from sparkfcm.training.examples.documents import LabelledDocuments
+from sparkfcm.training.examples.entities import EntityData
+from sparkfcm.training.examples.relations import within_reach
+from sparkfcm.training.examples.split import marked
+from sparkfcm.training.task import Task, Trained
+from sparkfcm.vectors.table import read_vectors
+
+_PARTS: dict[str, dict[str, Any]] = {
+    RELATIONS: {"kind": RELATIONS, "features": "fast"},
+    BOUNDARIES: {"kind": ENTITIES, "features": BOUNDARIES, "factors": 0},
+    ENTITIES: {"kind": ENTITIES, "features": "fast", "factors": 2},
+}
+
+
+@dataclass(frozen=True)
+class ExtractorTask(Task):
+    """Its recipe holds the settings that the parts share."""
+
+    tokenizer: TokenizerRules
+
+    @property
+    def columns(self) -> list[str]:
+        return [*columns_for((), offsets=True), *LABEL_COLUMNS]
+
+    def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> EndToEndModel:
+        documents = LabelledDocuments(batches, read_vectors(self.vectors), rank)
+        relations = self._train_relations(documents, rank) if documents.has_relations else None
+        held_out = relations.held_out if relations else None
+
+        task = self._part(BOUNDARIES)
+        examples = boundary_examples(documents.for_mentions(held_out), task.recipe)
+        boundaries = task.fit(examples, rank.for_part(BOUNDARIES), held_out)
+
+        task, own_rank = self._part(ENTITIES), rank.for_part(ENTITIES)
+        tagger = BoundaryTagger(boundaries.model())
+        batches_of_mentions = partial(documents.for_mentions, boundaries.held_out)
+        spans = EntityData(batches_of_mentions, task.recipe, rank.collective, tagger.costs)
+        entities = task.fit_entities(spans, own_rank, boundaries.held_out)
+
+        parts = boundaries, entities, relations
+        scores, joint, threshold = calibrate_and_score(
+            self._join(*parts, before_refit=True), documents, entities.held_out, rank.collective
+        )
+        model = self._join(*parts, before_refit=False)
+        manifest = model.manifest.replace(held_out=scores)
+        if manifest.relations and joint:
+            calibration = manifest.relations.calibration.replace(threshold=threshold)
+            part = manifest.relations.replace(joint=joint, calibration=calibration)
+            manifest = manifest.replace(relations=part)
+        return EndToEndModel(manifest, model.arrays, self.vectors)
+
+    def _train_relations(self, documents: LabelledDocuments, rank: Rank) -> Trained:
+        types = mention_types.GIVEN if documents.has_types else mention_types.NONE
+        shared = self.recipe.model_dump(include={"symmetric", "max_between"})
+        task = self._part(RELATIONS, types=types, **shared)
+        examples = (
+            marked(pairs, is_dev)
+            for docs, is_dev in documents.for_relations()
+            for pairs in pair_examples(docs, docs.given_mentions, task.recipe.templates)
+        )
+        return task.fit_relations(within_reach(examples, task.recipe), rank.for_part(RELATIONS))
+
+    def _part(self, name: str, **settings: Any) -> Task:
+        shared = self.recipe.model_dump(include={"seed", "epochs", "patience", "refit"})
+        recipe = make_recipe(**_PARTS[name], **shared, **settings).choose_templates(())
+        return replace(self, recipe=recipe)
+
+    def _join(
+        self, boundaries: Trained, entities: Trained, relations: Trained | None, before_refit: bool
+    ) -> EndToEndModel:
+        """Nest the parts' manifests, and give their arrays prefixes."""
+        tagger, detector = boundaries.model(before_refit), entities.model(before_refit)
+        arrays = prefixed(ENTITIES, {**detector.arrays, **prefixed(BOUNDARIES, tagger.arrays)})
+        arrays[TOKENIZER] = text_array(json.dumps(vars(self.tokenizer)))
+        parts: dict[str, Any] = {
+            ENTITIES: detector.manifest.replace(part=ENTITIES, boundaries=tagger.manifest)
+        }
+        if relations:
+            scorer = relations.model(before_refit)
+            arrays |= prefixed(RELATIONS, scorer.arrays)
+            # A class that was never an argument is no foreign type.
+            types = dict.fromkeys(detector.classes.labels, 0) | scorer.manifest.mention_types
+            parts[RELATIONS] = scorer.manifest.replace(part=RELATIONS, mention_types=types)
+        return EndToEndModel(ExtractorManifest(recipe=self.recipe, **parts), arrays, self.vectors)
