@@ -33,7 +33,6 @@ class StoredModel:
     """What a model folder holds. It needs no folder: `arrays` may be in memory, or mapped."""
 
     kind: ClassVar[str]
-    """Where a model has its own, they cut its texts in place of an annotator's."""
 
     def __init__(self, manifest: manifests.Manifest, arrays: Arrays, vectors: Path | None) -> None:
         self.manifest, self.id, self.arrays = manifest, manifest.id, arrays

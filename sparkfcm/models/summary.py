@@ -4,7 +4,7 @@ from typing import Any
 
 from sparkfcm.models.manifest import ClassifierManifest, ExtractorManifest, HeldOutScores, Manifest
 
-_MANY_WITHOUT_VECTOR = 0.05
+_MANY_WITHOUT_VECTOR = 0.15  # names alone make up a tenth of some texts
 _FEW_HELD_OUT = 100
 
 

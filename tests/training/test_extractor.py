@@ -55,10 +55,10 @@ assert not {{"spacy", "torch", "pyspark"}} & set(sys.modules)
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_a_doubtful_mention_is_written_only_with_a_row_that_needs_it(demo_extractor):
-    texts = [text.lower() for text in TEXTS] + [text.title() for text in TEXTS]
-    texts += ["She said that Will Hunt works for General Mills, not for the big mills."]
-    sure = demo_extractor.entities.calibration.threshold
+def test_a_doubtful_mention_is_written_only_with_a_row_that_needs_it(tmp_path):
+    sparkfcm.train(RECORDS[::5], weak := tmp_path / "model", epochs=2)
+    texts = [record["text"].lower() for record in RECORDS]
+    sure = StoredModel.load(weak).entities.calibration.threshold
 
     def spans(predictor):
         rows, entities = predictor.relations(texts).to_pylist(), predictor.entities(texts)
@@ -67,8 +67,8 @@ def test_a_doubtful_mention_is_written_only_with_a_row_that_needs_it(demo_extrac
             (e["doc_id"], e["mention_id"]): e["probability"] for e in entities.to_pylist()
         }
 
-    _, alone = spans(sparkfcm.load(folder_of(demo_extractor), min_probability=1))
-    in_rows, carried = spans(sparkfcm.load(folder_of(demo_extractor), min_probability=0.01))
+    _, alone = spans(sparkfcm.load(weak, min_probability=1))
+    in_rows, carried = spans(sparkfcm.load(weak, min_probability=0.01))
     added = carried.keys() - alone.keys()
     assert added
     assert added <= in_rows <= carried.keys()
