@@ -50,11 +50,12 @@ def share_out(
     files: Sequence[File], options: IngestOptions, cores: int, count: LineCounter
 ) -> list[list[Part]]:
     """Each task's parts, of about equal size. `count` applies `count_lines` to some parts."""
-    total = sum(likely_size(file) + _OPENING_COST for file in files)
+    groups = in_reading_order(files, options)
+    sizes = [sum(map(likely_size, group)) + _OPENING_COST * len(group) for group in groups]
+    total = sum(sizes)
     target, by_line = total / task_count(total, cores, options), reads_lines(options)
     units: list[tuple[float, list[Part]]] = []  # what one task must read together, and its size
-    for group in in_reading_order(files, options):
-        size = sum(likely_size(file) + _OPENING_COST for file in group)
+    for group, size in zip(groups, sizes, strict=True):
         if by_line and size > target:
             parts = _split(group[0], round(size / target), cores, options)
             units += [(size / len(parts), [part]) for part in parts]

@@ -1,7 +1,6 @@
 """Reads a file's bytes a chunk at a time, so that no file can expand to fill the memory."""
 
 import gzip
-import os
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
@@ -26,7 +25,7 @@ def is_compressed(path: bytes) -> bool:
 
 
 def _ending(path: bytes) -> bytes:
-    return os.path.splitext(path)[1].lower()
+    return path[path.rfind(b".") :].lower()  # `splitext` would take a tenth of a small file's time
 
 
 def expanded(stream: BinaryIO, path: bytes) -> BinaryIO:

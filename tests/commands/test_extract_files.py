@@ -200,16 +200,16 @@ def test_workers_that_do_not_parse_get_the_rules_from_the_driver(spark, tmp_path
 
 def test_a_task_that_writes_its_own_files_sorts_each_and_a_failed_job_leaves_none(spark, tables):
     def produce(fail, frames):
-        direct._FILE_BYTES = 1
+        direct._SORTED_BYTES = 1
         try:
             for names in ("ba", "dc"):
                 yield rows_of(TABLES, "relations", "b", *({"relation": name} for name in names))
         finally:
-            direct._FILE_BYTES = usual
+            direct._SORTED_BYTES = usual
         if fail:
             raise SparkfcmError("stopped")
 
-    usual, frame = direct._FILE_BYTES, spark.range(1, numPartitions=1)
+    usual, frame = direct._SORTED_BYTES, spark.range(1, numPartitions=1)
     with writing(spark, tables, TABLES) as writer:
         with pytest.raises(SparkfcmError, match="stopped"):
             writer.stage_directly(frame, partial(produce, True))

@@ -4,9 +4,9 @@ The fast model yields rows more quickly than the JVM can take, sort and write th
 """
 
 import uuid
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,8 @@ from pyspark.sql import DataFrame
 from sparkfcm.spark.io.tables.layouts import Layout, Table
 from sparkfcm.spark.io.tables.stream import ROW_GROUP_BYTES, Producer, Rows, Tallies, tallied
 
-_FILE_BYTES = 64 * 2**20
-"""Of a table's rows in memory. They are held until then, to be sorted."""
+_SORTED_BYTES = 64 * 2**20
+"""Of rows in memory. A sorted table gets a file for each such lot."""
 
 
 def write_directly(frame: DataFrame, produce: Producer, layout: Layout, target: Path) -> Tallies:
@@ -45,28 +45,49 @@ def _write(
     folder: Path,
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[pd.DataFrame]:
-    held: dict[tuple[str, str], list[pa.Table]] = defaultdict(list)
-    sizes: Counter[tuple[str, str]] = Counter()
-
-    def flush(table: str, batch: str) -> pd.DataFrame:
-        del sizes[table, batch]
-        name = _write_file(held.pop((table, batch)), layout.table(table), folder)
-        return pd.DataFrame({"table": [table], "batch": [batch], "name": [name]})
-
+    writers: dict[tuple[str, str], _TableWriter] = {}
     for rows in rows_of(frames):
-        key, data = (rows.table, rows.batch), rows.in_schema(layout)
-        held[key].append(data)
-        sizes[key] += data.nbytes
-        if sizes[key] >= _FILE_BYTES:
-            yield flush(*key)
-    for key in list(held):
-        yield flush(*key)
+        if (key := (rows.table, rows.batch)) not in writers:
+            writers[key] = _TableWriter(layout.table(rows.table), folder)
+        writers[key].add(rows.in_schema(layout))
+    for (table, batch), writer in writers.items():
+        yield pd.DataFrame({"table": table, "batch": batch, "name": writer.finish()})
 
 
-def _write_file(parts: list[pa.Table], table: Table, folder: Path) -> str:
-    rows, name = pa.concat_tables(parts), f"part-{uuid.uuid4()}.snappy.parquet"
-    if table.sorted_by:
-        rows = rows.sort_by([(column, "ascending") for column in table.sorted_by])
-    group_rows = max(1, len(rows) * ROW_GROUP_BYTES // rows.nbytes)
-    pq.write_table(rows, folder / name, row_group_size=group_rows, store_schema=False)
-    return name
+class _TableWriter:
+    """One task's files of one table and batch."""
+
+    def __init__(self, table: Table, folder: Path) -> None:
+        self._table, self._folder = table, folder
+        self._held: list[pa.Table] = []
+        self._held_bytes = 0
+        self._file: pq.ParquetWriter | None = None
+        self._names: list[str] = []
+
+    def add(self, rows: pa.Table) -> None:
+        self._held.append(rows)
+        self._held_bytes += rows.nbytes
+        if self._held_bytes >= (_SORTED_BYTES if self._table.sorted_by else ROW_GROUP_BYTES):
+            self._flush()
+
+    def finish(self) -> list[str]:
+        """Return the files' names."""
+        if self._held:
+            self._flush()
+        if self._file:
+            self._file.close()
+        return self._names
+
+    def _flush(self) -> None:
+        rows, order = pa.concat_tables(self._held), self._table.sorted_by
+        groups = max(1, self._held_bytes // ROW_GROUP_BYTES)
+        self._held, self._held_bytes = [], 0
+        if order:
+            rows = rows.sort_by([(column, "ascending") for column in order])
+        if self._file is None:
+            self._names.append(name := f"part-{uuid.uuid4()}.snappy.parquet")
+            self._file = pq.ParquetWriter(self._folder / name, rows.schema, store_schema=False)
+        self._file.write_table(rows, row_group_size=ceil(len(rows) / groups))
+        if order:
+            self._file.close()
+            self._file = None
