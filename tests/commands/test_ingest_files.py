@@ -204,3 +204,13 @@ def test_another_uri_gives_the_same_documents(ingest, news, remote, tmp_path, fo
     assert ingest(f"{remote}/news", "--batch", "there", format=format).status == 0
     here, there = (pq.read_table(tmp_path / f"docs/batch={name}") for name in ("here", "there"))
     assert here.sort_by("doc_id").to_pylist() == there.sort_by("doc_id").to_pylist() != []
+
+
+def test_a_text_column_at_another_uri_gives_the_same_documents(ingest, news, remote, tmp_path):
+    rows = pa.table({"text": [TEXT, None, "Zoë left."], "n": [1, None, 3], "score": [0.5] * 3})
+    pq.write_table(rows, news / "a b.parquet")
+    for batch, folder in (("here", news), ("there", f"{remote}/news")):
+        outcome = ingest(folder, "--batch", batch, "--no-parse", "--metadata", "n", format="table")
+        assert counts(outcome, "documents", "skipped") == [3, {"values of the column score": 3}]
+    here, there = (pq.read_table(tmp_path / f"docs/batch={name}") for name in ("here", "there"))
+    assert here.sort_by("doc_id").to_pylist() == there.sort_by("doc_id").to_pylist()

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark import Broadcast, SparkContext
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType, StringType
 
@@ -77,21 +78,26 @@ def frame_records(documents: DataFrame) -> Records:
 
 
 def table_records(rows: DataFrame, name: str, options: IngestOptions) -> Records:
-    """Of a catalog table. If it holds only raw texts, its rows skip JSON."""
-    fields = {theirs: ours for ours, theirs in column_names(options).items()}
-    # By position, since a name may hold a dot.
-    numbered, columns = rows.toDF(*(f"_{n}" for n in range(len(rows.columns)))), []
-    for position, field in enumerate(rows.schema):
-        column = numbered[position]
-        if field.name not in (*fields, *options.metadata):
+    """Of a catalog table."""
+    if not (columns := _raw_text_columns(rows, options)):
+        return _row_records(rows, name)
+    frame = rows.select(F.lit(name).alias("path"), F.lit(None).cast("long").alias("line"), *columns)
+    return Records(_over_the_cores(frame), partial(_read_columns, "", rows.columns, options))
+
+
+def _raw_text_columns(rows: DataFrame, options: IngestOptions) -> list[Column] | None:
+    """Each column as strings, if all that is read of the rows can do without JSON."""
+    ours = {theirs: name for name, theirs in column_names(options).items()}
+    columns = []
+    for number, field in enumerate(rows.schema):
+        column = F.col("`{}`".format(field.name.replace("`", "``")))
+        is_plain = isinstance(field.dataType, StringType | IntegralType)
+        if field.name not in (*ours, *options.metadata):
             column = F.when(column.isNotNull(), "")  # to be counted as skipped
-        elif fields.get(field.name, "text") not in RAW_FIELDS or not isinstance(
-            field.dataType, StringType | IntegralType
-        ):
-            return _row_records(rows, name)
-        columns.append(column.cast("string").alias(f"_{position}"))
-    read = partial(_read_columns, name, rows.columns, options)
-    return Records(_over_the_cores(numbered.select(columns)), read)
+        elif not is_plain or ours.get(field.name, "text") not in RAW_FIELDS:
+            return None
+        columns.append(F.make_valid_utf8(column.cast("string")).alias(f"_{number}"))
+    return columns
 
 
 def _row_records(rows: DataFrame, name: str) -> Records:
@@ -130,10 +136,10 @@ def _count_lines(context: SparkContext, parts: list[Part]) -> Iterable[int]:
 def _remote(found: InputFiles, options: IngestOptions, tasks: int) -> list[Records]:
     spark, patterns, root = found.spark, found.remote_patterns, found.root
     reader, limit = options.reader, byte_limit(options)
-    read_lines = partial(_read_lines, root, options)
     if is_parquet(found.remote[0], options):
         partitioned = any("=" in file.name.removeprefix(root) for file in found.remote)
-        return [Records(_parquet(spark, patterns, partitioned).repartition(tasks), read_lines)]
+        rows = remote.parquet_rows(spark, patterns, partitioned=partitioned)
+        return [_parquet(rows, root, options, tasks)]
 
     by_line, read = reads_lines(options), partial(_read_fetched, root, options)
     files = remote.whole_files(spark, patterns, FETCHED_WHOLE if by_line else limit)
@@ -144,15 +150,20 @@ def _remote(found: InputFiles, options: IngestOptions, tasks: int) -> list[Recor
         return [_spread(Records(files, read), tasks)]
     small = Records(files.where(F.col("length") <= FETCHED_WHOLE), read)
     lines = remote.numbered_lines(spark, patterns, FETCHED_WHOLE, limit)
-    return [_spread(small, tasks), Records(lines.repartition(tasks), read_lines)]
+    return [
+        _spread(small, tasks),
+        Records(lines.repartition(tasks), partial(_read_lines, root, options)),
+    ]
 
 
-def _parquet(spark: SparkSession, patterns: list[str], partitioned: bool) -> DataFrame:
-    return remote.parquet_rows(spark, patterns, partitioned=partitioned).select(
-        F.col("_metadata.file_path").alias("path"),
-        (F.col("_metadata.row_index") + 1).alias("line"),
-        row_as_json().cast("binary").alias("content"),
-    )
+def _parquet(rows: DataFrame, root: str, options: IngestOptions, tasks: int) -> Records:
+    path, line = F.col("_metadata.file_path"), F.col("_metadata.row_index") + 1
+    read: Reader = partial(_read_columns, root, rows.columns, options)
+    if not (columns := _raw_text_columns(rows, options)):
+        columns = [row_as_json().cast("binary").alias("content")]
+        read = partial(_read_lines, root, options)
+    frame = rows.select(path.alias("path"), line.alias("line"), *columns)
+    return Records(frame.repartition(tasks), read)
 
 
 def _spread(records: Records, tasks: int) -> Records:
@@ -203,13 +214,18 @@ def _read_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[Item]:
 
 
 def _read_columns(
-    name: str, columns: list[str], options: IngestOptions, batches: Iterable[pa.RecordBatch]
+    root: str, names: list[str], options: IngestOptions, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[Item]:
+    """Each batch has `path`, `line` and then the columns that `names` are for."""
     for batch in batches:
+        uris = batch["path"].dictionary_encode()
+        paths = [unquote(uri).removeprefix(root) for uri in uris.dictionary.to_pylist()]
+        places = pa.array(paths, pa.string()).take(uris.indices), batch["line"].cast(pa.string())
+        sources = pc.binary_join_element_wise(*places, ":", null_handling="skip")
+        rows = pa.record_batch(batch.columns[2:], names)
         step = max(1, len(batch) * BLOCK_BYTES // max(batch.nbytes, 1))
         for first in range(0, len(batch), step):
-            rows = batch.slice(first, step).rename_columns(columns)
-            yield from read_rows(pa.repeat(name, len(rows)), rows, options)
+            yield from read_rows(sources.slice(first, step), rows.slice(first, step), options)
 
 
 def _write_items(read: Reader, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
