@@ -114,7 +114,7 @@ class TinyRequest(Request):
     """A request whose `vectors` is a file of `tiny_vectors`."""
 
     def plan(self, stats, **options):
-        with patch("sparkfcm.training.task.load_vectors", Path):
+        with patch("sparkfcm.training.request.load_vectors", Path):
             return super().plan(stats, **options)
 
 
