@@ -25,11 +25,12 @@ def scripts():
 
 
 @pytest.fixture
-def folder(tmp_path, demo_relation_model, demo_entity_model):
+def folder(tmp_path, demo_relation_model, demo_entity_model, demo_extractor):
     """Has the files that the examples name."""
     (tmp_path / "models").mkdir()
     (tmp_path / "models" / "relations").symlink_to(folder_of(demo_relation_model))
     (tmp_path / "models" / "entities").symlink_to(folder_of(demo_entity_model))
+    (tmp_path / "model").symlink_to(folder_of(demo_extractor))
     lines = [json.dumps(record) + "\n" for record in labelled_records()]
     (tmp_path / "labelled.jsonl").write_text("".join(lines))
     (tmp_path / "train.txt").write_text("Ada NNP B-NP B-PER\nsings VBZ B-VP O\n")

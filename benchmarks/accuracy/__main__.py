@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-from sparkfcm.commands.console.numbers import ranged
-
 from benchmarks.accuracy import extractor, fcm_paper, floors, fm_paper, mentions, workers
 from benchmarks.accuracy.bench import Bench
 from benchmarks.corpora import Corpora
@@ -38,7 +36,7 @@ def main() -> None:
     Corpora.add_arguments(parser)
     add("--wordnet", metavar="FOLDER", help="a WordNet 3 folder, for the rows with supersenses")
     add("--brown", metavar="FILE", help="a Brown paths file, for the row with clusters")
-    add("--seeds", type=ranged(int, 1), default=5, metavar="N", help="default: %(default)s")
+    add("--seeds", type=int, default=5, metavar="N", help="default: %(default)s")
     add("--log", type=Path, metavar="FILE", help="append each run's scores, as JSON Lines")
     args = parser.parse_args()
     lexicons = {WORDNET: args.wordnet, BROWN: args.brown}

@@ -1,4 +1,4 @@
-"""Run the whole flow on a small built-in corpus, and query the result.
+"""Train an extractor on a small built-in corpus, run it on new text, and query the facts.
 
 examples:
   sparkfcm demo
@@ -20,15 +20,12 @@ from sparkfcm.errors import SparkfcmError
 logger = logging.getLogger(__name__)
 
 _LABELLED, _RAW = "demo-labelled.jsonl", "demo-corpus.txt"
-_QUERY = (
-    "SELECT subject_text, relation, object_text, round(probability, 2) AS p, evidence_word "
-    "FROM relations ORDER BY relation, subject_text"
-)
+_QUERY = "SELECT subject, relation, object FROM facts ORDER BY relation, subject"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--output", metavar="DIR", help="keep the documents, models and tables here"
+        "--output", metavar="DIR", help="keep the inputs, the model and the tables here"
     )
 
 
@@ -43,14 +40,13 @@ def run(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory(prefix="sparkfcm-demo-") as scratch:
         root = _write_inputs(args.output or scratch)
         *steps, query = _calls(f"{root}/{_LABELLED}", f"{root}/{_RAW}", f"{root}/")
-        extras = {"train": workers, "ingest": ["--replace"], "extract": ["--force"]}
+        extras = {"train": workers, "extract": ["--force"]}
         for number, call in enumerate(steps, start=1):
-            name = " ".join(call[:2]) if call[0] == "train" else call[0]
-            logger.info("\n[%d/%d] %s", number, len(steps), name)
+            logger.info("\n[%d/%d] %s", number, len(steps) + 1, call[0])
             with redirect_stdout(sys.stderr):
                 _run_job([*call, *extras[call[0]]])
-        logger.info("")
-        print("Relations found in text that the models never saw:\n")
+        logger.info("\n[%d/%d] sql", len(steps) + 1, len(steps) + 1)
+        print("Facts found in text that the model never saw:\n")
         _run_job(query)
     program = "sparkfcm" if Path(sys.argv[0]).stem == "sparkfcm" else "./spark-submit.sh"
     print("\nTo do the same with your own data:\n")
@@ -84,13 +80,9 @@ def _run_job(call: list[str]) -> None:
 
 
 def _calls(labelled: str, raw: str, out: str) -> list[list[str]]:
-    train, corpus, tables = f"{out}docs/train", f"{out}docs/corpus", f"{out}tables"
-    entities, relations = f"{out}models/entities", f"{out}models/relations"
+    model, tables = f"{out}model", f"{out}tables"
     return [
-        ["ingest", labelled, "--format", "jsonl", "--output", train],
-        ["ingest", raw, "--format", "text", "--per-line", "--output", corpus],
-        ["train", "entities", train, "--output", entities],
-        ["train", "relations", train, "--entities", entities, "--output", relations],
-        ["extract", corpus, "--entities", entities, "--relations", relations, "--output", tables],
+        ["train", "extractor", labelled, "--format", "jsonl", "--output", model],
+        ["extract", raw, "--format", "text", "--per-line", "--model", model, "--output", tables],
         ["sql", tables, _QUERY],
     ]

@@ -31,10 +31,9 @@ def test_the_demo_prints_right_rows(cli, tmp_path):
     assert len(RIGHT - found) <= 2
     lines = outcome.stdout.splitlines()
     assert all(any(all(part in line for part in row) for line in lines) for row in found)
-    assert "./spark-submit.sh train relations" in outcome.stdout
-    for kind in ("entities", "relations"):
-        manifest = json.loads((tmp_path / "models" / kind / "manifest.json").read_text())
-        assert manifest["training"]["workers"] == 2
+    assert "./spark-submit.sh train extractor" in outcome.stdout
+    manifest = json.loads((tmp_path / "model" / "manifest.json").read_text())
+    assert [manifest[part]["training"]["workers"] for part in ("entities", "relations")] == [2, 2]
 
 
 def test_the_demo_leaves_a_folder_that_is_not_its_own(cli, tmp_path):
