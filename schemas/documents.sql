@@ -15,11 +15,12 @@ CREATE TABLE documents (
   ner array<string>,
   tags map<string,array<string>>,
   sentences array<struct<start:int,end:int,token_start:int,token_end:int>>,
-  mentions array<struct<id:string,start:int,end:int,token_start:int,token_end:int,head:int,type:string,subtype:string,level:string>>,
+  mentions array<struct<id:string,start:int,end:int,token_start:int,token_end:int,head:int,type:string,subtype:string,level:string,entity_id:string>>,
   relations array<struct<subject:string,object:string,label:string,weight:float>>,
   labelled_pairs string,
   annotator string,
   parse_scheme string,
   format_version int,
+  facts array<struct<subject:string,relation:string,object:string>>,
   batch string
 ) USING parquet PARTITIONED BY (batch);

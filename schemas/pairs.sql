@@ -31,5 +31,17 @@ CREATE TABLE pairs (
   gap_edges_v1 array<int>,
   gap_patterns_v1 array<int>,
   head_forms_v1 array<int>,
+  gap_roles_v1 array<struct<role:int,word:bigint>>,
+  gap_cues_v1 array<struct<role:int,word:bigint>>,
+  gap_links_v1 array<struct<role:int,word:bigint>>,
+  outer_cues_v1 array<struct<role:int,word:bigint>>,
+  list_positions_v1 array<int>,
+  gap_ends_v1 array<int>,
+  gap_phrases_v1 array<int>,
+  gap_skeleton_v1 array<int>,
+  cue_forms_v1 array<int>,
+  rivals_v1 array<int>,
+  head_classes_v1 array<int>,
+  list_edges_v1 array<int>,
   batch string
 ) USING parquet PARTITIONED BY (batch);

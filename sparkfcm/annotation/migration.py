@@ -34,7 +34,8 @@ from sparkfcm.primitives.lists import booleans, lengths_of
 if TYPE_CHECKING:
     from sparkfcm.annotation.pipeline import Analysis, Pipeline
 
-COLUMNS = tuple(name for name in DOCUMENTS.names if name not in ("domain", "metadata", "source"))
+_UNREAD = ("domain", "metadata", "source", "facts")
+COLUMNS = tuple(name for name in DOCUMENTS.names if name not in _UNREAD)
 """What `upgrade` reads."""
 
 SHAPED_VERSION = 1

@@ -93,6 +93,7 @@ class Mentions:
     ids: pa.Array
     types: pa.Array
     confidence: np.ndarray  # a found mention's chance of being one; NaN for any other
+    entity_ids: pa.Array  # null unless given
 
     def __len__(self) -> int:
         return len(self.sentence)
@@ -100,7 +101,8 @@ class Mentions:
     def take(self, chosen: np.ndarray) -> "Mentions":
         places = self.sentence[chosen], self.start[chosen], self.end[chosen]
         names = self.ids.take(chosen), self.types.take(chosen)
-        return Mentions(self.spans.take(chosen), *places, *names, self.confidence[chosen])
+        others = self.confidence[chosen], self.entity_ids.take(chosen)
+        return Mentions(self.spans.take(chosen), *places, *names, *others)
 
     def in_text_order(self) -> "Mentions":
         return self.take(np.argsort(self.spans.keys(), kind="stable"))
@@ -115,6 +117,7 @@ class Mentions:
             pa.concat_arrays([self.ids, other.ids]),
             pa.concat_arrays([self.types, other.types]),
             np.append(self.confidence, other.confidence),
+            pa.concat_arrays([self.entity_ids, other.entity_ids]),
         )
 
 
@@ -209,6 +212,11 @@ class DocumentBatch:
         return Nested(self.batch["mentions"])
 
     @cached_property
+    def facts(self) -> Nested:
+        """The `facts` column, which only training and evaluation read."""
+        return Nested(self.batch["facts"])
+
+    @cached_property
     def given_mentions(self) -> Mentions:
         listed = self.listed
         base = self.words.offsets[listed.document]
@@ -216,7 +224,8 @@ class DocumentBatch:
         ids, types, levels = (listed.values.field(name) for name in ("id", "type", "level"))
         spans = self.spans(start, end, head)._replace(level=hash_strings(levels))
         places = self.sentence_of_token[head], listed["start"], listed["end"]
-        return Mentions(spans, *places, ids, types, np.full(len(head), np.nan))
+        entity_ids = listed.values.field("entity_id")
+        return Mentions(spans, *places, ids, types, np.full(len(head), np.nan), entity_ids)
 
     def spans(self, start: np.ndarray, end: np.ndarray, head: np.ndarray) -> Spans:
         """Place token ranges in the sentences of their heads, cutting off what lies outside."""
@@ -236,7 +245,8 @@ class DocumentBatch:
             *(pa.array(at).cast(pa.string()) for at in (start, end)), "-"
         )
         places = self.sentence_of_token[spans.head], start, end
-        return Mentions(spans, *places, ids, types, np.full(len(start), np.nan))
+        unknown = np.full(len(start), np.nan), pa.nulls(len(start), pa.string())
+        return Mentions(spans, *places, ids, types, *unknown)
 
     def document_of(self, mentions: Mentions) -> np.ndarray:
         return self.sentences.document[mentions.sentence]

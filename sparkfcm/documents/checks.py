@@ -7,7 +7,14 @@ from unicodedata import normalize
 import numpy as np
 
 from sparkfcm.documents.alignment import OFFSET_RULE, count_alignment
-from sparkfcm.documents.raw_document import RawDocument, Relation, Span, span_array, token_ranges
+from sparkfcm.documents.raw_document import (
+    Fact,
+    RawDocument,
+    Relation,
+    Span,
+    span_array,
+    token_ranges,
+)
 from sparkfcm.documents.schema import MAX_CHARACTERS
 from sparkfcm.documents.token_checks import check_token_layers
 from sparkfcm.errors import DocumentError
@@ -32,6 +39,7 @@ def check_document(raw: RawDocument) -> None:
     check_token_layers(raw)
     _check_mentions(raw)
     _check_relations(raw)
+    _check_facts(raw)
     _drop_empty_mentions(raw, "blank spans")  # as a slip of the mouse leaves
     _drop_self_relations(raw)
 
@@ -89,6 +97,7 @@ def _check_mentions(raw: RawDocument) -> None:
     for mention, span in zip(raw.mentions, spans, strict=True):
         mention.start, mention.end = span
         mention.type = normalize("NFC", mention.type or "").strip() or None
+        mention.entity_id = normalize("NFC", mention.entity_id or "").strip() or None
     [(commonest, count)] = Counter(mention.id for mention in raw.mentions).most_common(1)
     if count > 1:
         raise DocumentError(f"{count} mentions have the id {commonest!r}; give each its own")
@@ -113,6 +122,19 @@ def _check_relations(raw: RawDocument) -> None:
         distinct[relation.subject, relation.object, relation.label, relation.weight] = relation
     raw.skipped["repeated relations"] += len(raw.relations) - len(distinct)
     raw.relations = list(distinct.values())
+
+
+def _check_facts(raw: RawDocument) -> None:
+    if not raw.facts:
+        return
+    facts = [Fact(*(normalize("NFC", part).strip() for part in fact)) for fact in raw.facts]
+    for fact in facts:
+        if "" in fact:
+            raise DocumentError(
+                f"the fact {tuple(fact)} has an empty {Fact._fields[fact.index('')]}"
+            )
+    raw.facts = list(dict.fromkeys(facts))
+    raw.skipped["repeated facts"] += len(facts) - len(raw.facts)
 
 
 def _drop_empty_mentions(raw: RawDocument, counted_as: str) -> None:

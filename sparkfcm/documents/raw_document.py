@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -36,6 +37,7 @@ class Mention:
     level: str | None = None
     head_offset: int | None = None  # any character of the head token
     unquoted: bool = False  # given by character offsets, with no text to check them against
+    entity_id: str | None = None
 
 
 @dataclass(slots=True)
@@ -44,6 +46,14 @@ class Relation:
     object: str
     label: str | None
     weight: float = 1.0
+
+
+class Fact(NamedTuple):
+    """Each end is an `entity_id`, or else a name."""
+
+    subject: str
+    relation: str
+    object: str
 
 
 @dataclass(slots=True)
@@ -64,6 +74,7 @@ class RawDocument:
     tags: dict[str, list[str]] = field(default_factory=dict)
     mentions: list[Mention] | None = None
     relations: list[Relation] | None = None
+    facts: list[Fact] | None = None
     labelled_pairs: str = "all"
     annotator: str | None = None
     parse_scheme: str | None = None

@@ -11,6 +11,7 @@ from sparkfcm.documents.arcs import depths
 from sparkfcm.documents.heads import find_heads
 from sparkfcm.documents.raw_document import (
     STRING_LAYERS,
+    Fact,
     Mention,
     RawDocument,
     Relation,
@@ -40,6 +41,8 @@ def to_row(raw: RawDocument) -> dict[str, Any]:
     if raw.relations is not None:
         row["relations"] = [(r.subject, r.object, r.label, r.weight) for r in raw.relations]
         row["labelled_pairs"] = raw.labelled_pairs
+    if raw.facts is not None:
+        row["facts"] = [tuple(fact) for fact in raw.facts]
     row["format_version"] = schema.FORMAT_VERSION
     return row
 
@@ -56,10 +59,13 @@ def from_row(row: dict[str, Any]) -> RawDocument:
         for m, default in zip(mentions, _default_heads(raw, ranges), strict=True):
             head = None if m["head"] == default else max(m["start"], row["token_starts"][m["head"]])
             names = m["type"], m["subtype"], m["level"]
-            raw.mentions.append(Mention(m["id"], m["start"], m["end"], *names, head))
+            mention = Mention(m["id"], m["start"], m["end"], *names, head, entity_id=m["entity_id"])
+            raw.mentions.append(mention)
     if row["relations"] is not None:
         raw.relations = [Relation(**relation) for relation in row["relations"]]
         raw.labelled_pairs = row["labelled_pairs"]
+    if row.get("facts") is not None:
+        raw.facts = [Fact(**fact) for fact in row["facts"]]
     return raw
 
 
@@ -82,7 +88,8 @@ def _mention_rows(
                 raise DocumentError(f"the head of mention {mention.id!r} lies outside it")
         heads.append(head)
         span = (mention.start, mention.end, first, last)
-        rows.append((mention.id, *span, head, mention.type, mention.subtype, mention.level))
+        names = mention.type, mention.subtype, mention.level, mention.entity_id
+        rows.append((mention.id, *span, head, *names))
     per_sentence = np.bincount(sentences[:, 1].searchsorted(heads, side="right"))
     _check_limit(per_sentence, schema.MAX_MENTIONS_PER_SENTENCE, "mentions")
     return rows

@@ -4,10 +4,12 @@ Spans are half-open. Character offsets count code points. Token indices count fr
 the document.
 """
 
+from typing import TypeVar
+
 import pyarrow as pa
 
 FORMAT_VERSION = 2
-"""Version 1 has the same columns, but its tokens and sentences were cut to fit its labels."""
+"""Version 1 lacks `facts` and `entity_id`, and its sentences were cut to fit its labels."""
 
 OUTSIDE = "O"
 """The type of a mention that is known not to be an entity."""
@@ -39,6 +41,7 @@ MENTION = pa.struct(
         ("type", pa.string()),
         ("subtype", pa.string()),
         ("level", pa.string()),
+        ("entity_id", pa.string()),  # in a knowledge base, such as MeSH
     ]
 )
 
@@ -51,6 +54,9 @@ RELATION = pa.struct(
         ("weight", pa.float32()),
     ]
 )
+
+# The document says so somewhere. Each end is an `entity_id`, or else a name.
+FACT = pa.struct([("subject", pa.string()), ("relation", pa.string()), ("object", pa.string())])
 
 DOCUMENTS = pa.schema(
     [
@@ -77,5 +83,19 @@ DOCUMENTS = pa.schema(
         ("annotator", pa.string()),
         ("parse_scheme", pa.string()),
         ("format_version", pa.int32()),
+        ("facts", pa.list_(FACT)),  # null: not known; empty: it states none
     ]
 )
+
+Rows = TypeVar("Rows", pa.Table, pa.RecordBatch)
+
+
+def widened(documents: Rows) -> Rows:
+    """Stored documents, with nulls for what format 1 lacks."""
+    names, mentions, facts = documents.schema.names, *map(DOCUMENTS.field, ("mentions", "facts"))
+    if "mentions" in names:
+        listed = documents["mentions"].cast(mentions.type)
+        documents = documents.set_column(names.index("mentions"), mentions, listed)
+    if "facts" not in names:
+        documents = documents.append_column(facts, pa.nulls(len(documents), facts.type))
+    return documents

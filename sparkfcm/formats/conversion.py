@@ -114,7 +114,7 @@ def _complete(group: list[_Checked], options: IngestOptions, size: int) -> Conve
 
 
 def _is_raw(raw: RawDocument) -> bool:
-    given = raw.tokens, raw.sentences, raw.mentions, raw.relations, raw.parse_scheme
+    given = raw.tokens, raw.sentences, raw.mentions, raw.relations, raw.facts, raw.parse_scheme
     return given.count(None) == len(given)
 
 

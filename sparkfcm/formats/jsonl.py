@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from sparkfcm.documents.raw_document import Mention, RawDocument, Relation, Span
+from sparkfcm.documents.raw_document import Fact, Mention, RawDocument, Relation, Span
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.json_records import OpenShape, as_metadata, count_unread
@@ -19,6 +19,7 @@ class _Mention(OpenShape):
     type: str | None = None
     subtype: str | None = None
     level: str | None = None
+    entity_id: str | None = None
 
 
 class _Relation(OpenShape):
@@ -26,6 +27,12 @@ class _Relation(OpenShape):
     object: str
     label: str | None
     weight: float | None = None
+
+
+class _Fact(OpenShape):
+    subject: str
+    relation: str
+    object: str
 
 
 class _Document(OpenShape):
@@ -43,6 +50,7 @@ class _Document(OpenShape):
     tags: dict[str, list[str]] | None = None
     mentions: list[_Mention] | None = None
     relations: list[_Relation] | None = None
+    facts: list[_Fact] | None = None
     labelled_pairs: Literal["all", "listed"] | None = None
     parse_scheme: str | None = None
 
@@ -73,17 +81,19 @@ def parse(record: Record) -> RawDocument:
             Relation(r.subject, r.object, r.label, 1.0 if r.weight is None else r.weight)
             for r in given.relations
         ]
+    if given.facts is not None:
+        raw.facts = [Fact(fact.subject, fact.relation, fact.object) for fact in given.facts]
     count_unread(raw, given.others)
-    for name, parts in (("mentions.", given.mentions), ("relations.", given.relations)):
-        for part in parts or ():
-            count_unread(raw, part.others, name)
+    for name in ("mentions", "relations", "facts"):
+        for part in getattr(given, name) or ():
+            count_unread(raw, part.others, f"{name}.")
     return raw
 
 
 def _mention(given: _Mention, number: int, document: _Document) -> Mention:
     name = f"m{number}" if given.id is None else given.id
     mention = Mention(name, given.start, given.end, given.type, given.subtype, given.level)
-    mention.unquoted = given.text is None
+    mention.unquoted, mention.entity_id = given.text is None, given.entity_id
     covered = document.text[given.start : given.end]
     if given.text is not None and given.text.split() != covered.split():
         quote = Quote(name, (given.start, given.end), given.text)

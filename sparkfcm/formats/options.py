@@ -36,7 +36,8 @@ FORMAT_NAMES = (
 # The fields of `jsonl`: the strings, and then the lists and objects.
 PLAIN_FIELDS = ("doc_id", "text", "domain", "labelled_pairs", "parse_scheme")
 _TOKEN_LAYERS = ("lemmas", "pos", "heads", "deps", "ner", "tags")
-FIELDS = (*PLAIN_FIELDS, "metadata", "mentions", "relations", "sentences", "tokens", *_TOKEN_LAYERS)
+_LABELS = ("mentions", "relations", "facts")
+FIELDS = (*PLAIN_FIELDS, "metadata", *_LABELS, "sentences", "tokens", *_TOKEN_LAYERS)
 
 PARQUET, CSV, JSON_LINES = "Parquet", "CSV", "JSON Lines"
 _TABLE_FILES = {

@@ -18,7 +18,7 @@ class RepeatRule(NamedTuple):
     def of(cls, options: IngestOptions) -> Self:
         if options.has_file_per_annotator:
             return cls(("text",), ("relations", "mentions"), "further copies of an example")
-        content = ("text", "domain", "metadata", "mentions", "relations")
+        content = ("text", "domain", "metadata", "mentions", "relations", "facts")
         return cls(content, (), "repeated documents")
 
 

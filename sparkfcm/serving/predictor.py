@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.annotation import migration
-from sparkfcm.documents.schema import DOCUMENTS
+from sparkfcm.documents.schema import DOCUMENTS, widened
 from sparkfcm.errors import UsageError
 from sparkfcm.extraction.extractor import Extractor, Predictions, Setup
 from sparkfcm.extraction.rows import relation_rows
@@ -109,7 +109,7 @@ def documents_table(documents: Documents, reading: IngestOptions | None = None) 
     if isinstance(documents, pa.RecordBatch | pa.Table):
         table = pa.table(documents)
         if "words" in table.column_names:
-            return _upgraded(table)
+            return _upgraded(widened(table))
         documents = table
     reading = reading or IngestOptions()
     with _ONE_THREAD_IN_SPACY if reading.parse else nullcontext():

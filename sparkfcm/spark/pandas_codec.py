@@ -18,16 +18,21 @@ import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from sparkfcm.documents.schema import DOCUMENTS
+from sparkfcm.documents.schema import DOCUMENTS, FACT, MENTION
 from sparkfcm.errors import DocumentError
 from sparkfcm.primitives.lists import OUT_OF_RANGE, lengths_of, offsets_of, ranges
 from sparkfcm.spark.internals import from_arrow_schema
+from sparkfcm.spark.io.frames import widened_frame
 
 _FIELDS = {
     "sentences": ("start", "end", "token_end"),
-    "mentions": ("id", "start", "end", "token_start", "token_end", "head", "type", "level"),
+    "mentions": tuple(name for name in MENTION.names if name != "subtype"),
+    "facts": tuple(FACT.names),
 }
 """The fields of each list of structs that extraction reads."""
+
+_IDS_IF_ANY = "from_json(to_json(mentions), 'array<struct<entity_id: string>>').entity_id"
+"""Slower than naming the field, but it also serves for mentions of format 1, which lack it."""
 
 _NULL_LIST = -1
 _SEPARATOR = b"\xff"  # between the strings of a list: UTF-8 never uses this byte
@@ -51,17 +56,16 @@ class PandasCodec:
         }
 
     def pack(self, documents: DataFrame) -> DataFrame:
-        return documents.select(*self.packed_columns())
+        return widened_frame(documents).select(*self.packed_columns())
 
-    def packed_columns(self) -> list[Column]:
+    def packed_columns(self, *, of_any_format: bool = False) -> list[Column]:
+        instead: dict[Any, str] = {("mentions", "entity_id"): _IDS_IF_ANY} if of_any_format else {}
         # In SQL, since each step of a Column expression is a call to the JVM.
         firsts = (_leaf(name, _FIELDS.get(name, [None])[0]) for name in self._lists)
         sizes = ", ".join(f"coalesce(size({first}), {_NULL_LIST})" for first in firsts)
         integers = (f"coalesce({_leaf(*leaf)}, array())" for leaf in self._leaves(pa.int32()))
-        joined = (
-            f"array_join({_leaf(*leaf)}, string(X'{_SEPARATOR.hex()}'), '')"
-            for leaf in self._leaves(pa.string())
-        )
+        strings = (instead.get(leaf) or _leaf(*leaf) for leaf in self._leaves(pa.string()))
+        joined = (f"array_join({one}, string(X'{_SEPARATOR.hex()}'), '')" for one in strings)
         columns = [
             f"concat(array({sizes}), {', '.join(integers)})",
             # As bytes, which Python does not decode.

@@ -8,8 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from sparkfcm.annotation.migration import COLUMNS, upgrade
+from sparkfcm.documents.schema import widened
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
+from sparkfcm.spark.io.frames import widened_frame
 from sparkfcm.spark.io.tables.store import upgrade_frame
 
 HERE = Path(__file__).parent
@@ -25,7 +27,7 @@ UNSHAPED = {
 
 @pytest.fixture
 def stored():
-    return pq.read_table(STORED).to_batches()[0]
+    return widened(pq.read_table(STORED)).to_batches()[0]
 
 
 @pytest.fixture(scope="module")
@@ -73,4 +75,5 @@ def test_a_missing_annotator_is_named_with_the_remedy(stored):
 
 
 def test_spark_upgrades_alike(spark, ingested):
-    assert contents(upgrade_frame(spark.read.parquet(str(STORED))).toArrow()) == ingested
+    stored = widened_frame(spark.read.parquet(str(STORED)))
+    assert contents(upgrade_frame(stored).toArrow()) == ingested

@@ -8,6 +8,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from sparkfcm.documents.schema import DOCUMENTS
 from sparkfcm.spark.internals import NO_GLOBS, from_arrow_schema
 from sparkfcm.spark.io.storage import Location
 
@@ -25,6 +26,18 @@ def setting(spark: SparkSession, key: str, value: int | str) -> Iterator[None]:
 
 def batched_schema(schema: pa.Schema) -> StructType:
     return from_arrow_schema(schema).add("batch", "string")
+
+
+def widened_frame(documents: DataFrame) -> DataFrame:
+    """`documents.schema.widened`, for the files of format 1 that a user has read with Spark."""
+    if "facts" not in documents.columns:
+        facts = from_arrow_schema(DOCUMENTS)["facts"].dataType
+        documents = documents.withColumn("facts", F.lit(None).cast(facts))
+    if "entity_id" in dict(documents.dtypes).get("mentions", "entity_id"):
+        return documents
+    unknown = F.lit(None).cast("string")
+    mentions = F.transform("mentions", lambda mention: mention.withField("entity_id", unknown))
+    return documents.withColumn("mentions", mentions)
 
 
 def row_as_json() -> Column:

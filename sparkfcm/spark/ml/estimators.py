@@ -15,6 +15,7 @@ from sparkfcm.documents.batch import LAYERS, columns_for
 from sparkfcm.models.model import Model
 from sparkfcm.serving.calls import require_columns
 from sparkfcm.settings import ENTITIES, ON_SPARK, RELATIONS, TrainingOptions
+from sparkfcm.spark.io.frames import widened_frame
 from sparkfcm.spark.io.tables.store import upgrade_frame
 from sparkfcm.spark.ml.chaining import input_of
 from sparkfcm.spark.ml.models import (
@@ -45,6 +46,7 @@ class _Trainer(
             # Training reads its input more than once, and that input may still have to be parsed.
             if documents.storageLevel == StorageLevel.NONE:
                 stack.callback(documents.persist(StorageLevel.DISK_ONLY).unpersist)
+            documents = widened_frame(documents)
             if _has_format_1(documents):
                 documents = upgrade_frame(documents)
             training = Training(request, *self._split(documents), options.workers)

@@ -59,7 +59,7 @@ def register_function(
 
     rows = ArrayType(from_arrow_schema(SCHEMAS[extraction.table]))
     spark.udf.register(name or f"extract_{extraction.table}", F.pandas_udf(extract, rows))  # type: ignore[call-overload]
-    return F.struct(*codec.packed_columns(), F.lit(True).alias(marker))
+    return F.struct(*codec.packed_columns(of_any_format=True), F.lit(True).alias(marker))
 
 
 def _as_arrow(documents: pd.DataFrame, columns: list[str]) -> pa.RecordBatch:
