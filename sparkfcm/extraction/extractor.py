@@ -165,7 +165,7 @@ class Extractor:
 
     def as_read(self, docs: DocumentBatch) -> DocumentBatch:
         """The batch as these models read it."""
-        return self._scorers[0].model.read(docs)
+        return self._scorers[0].model.read(docs) if self._scorers else docs
 
     def check(self, documents: pa.RecordBatch) -> None:
         """Raise if the models do not suit these documents."""
