@@ -19,5 +19,7 @@ CREATE TABLE relations (
   sentence_text string,
   model_id string,
   metadata map<string,string>,
+  assertion string,
+  assertion_cue string,
   batch string
 ) USING parquet PARTITIONED BY (batch);

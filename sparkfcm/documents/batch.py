@@ -206,6 +206,11 @@ class DocumentBatch:
             distinct_words=identities,
         )
 
+    @property
+    def written_words(self) -> np.ndarray:
+        """Each token's identity, in the case that the text has."""
+        return self.tokens.word
+
     @cached_property
     def listed(self) -> Nested:
         """The `mentions` column."""

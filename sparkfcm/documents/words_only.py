@@ -47,6 +47,10 @@ class WordsOnlyBatch(DocumentBatch):
     def sentence_keys(self) -> np.ndarray:
         return self._written.sentence_keys
 
+    @property
+    def written_words(self) -> np.ndarray:
+        return self._written.written_words
+
     @cached_property
     def tokens(self) -> Tokens:
         numbers, identities, spelling, traits = self._with_case_restored()

@@ -1,6 +1,8 @@
 """Stops extraction where models and documents do not belong together, as it would go poorly."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,11 +10,15 @@ import pyarrow.compute as pc
 from sparkfcm.documents.batch import LAYERS
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.extraction.assertion.cues import BUILT_IN, EXEMPT
+from sparkfcm.extraction.assertion.detector import model_language
 from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.extraction.parse_labels import foreign_labels
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.model import EntityModel, Model, RelationModel
 from sparkfcm.tally import Tally
+
+logger = logging.getLogger(__name__)
 
 MAX_UNSEEN = 0.2
 """The share of mentions whose type the model may never have seen."""
@@ -36,7 +42,10 @@ def check_models(
             f"trained with ({relations.manifest.entity_model}) as --entities MODEL."
         )
     ruled = [rule[0] for rule in options.label_probabilities + options.allowed_types]
+    ruled += [label for heading, label in options.cues if heading == EXEMPT]
     _require("relation", ruled, relations.classes.labels)
+    if (language := model_language(relations)) not in BUILT_IN and not options.cues:
+        _warn_of_no_cues(language)
     if not (known := known_types(relations)):
         return
     renamed = dict(options.type_map)
@@ -146,6 +155,15 @@ def check_types(tally: Tally, known: Collection[str]) -> None:
             f"{_listed(unseen)}. It knows {_listed(known)}. Rename a type with "
             "--type-map OLD=NEW, or drop it with --type-map OLD=."
         )
+
+
+@cache
+def _warn_of_no_cues(language: str) -> None:
+    logger.warning(
+        "There are no built-in cues for the model's language, %r, so even negated and hedged "
+        "relations count as asserted. List its cues in a file, for --cues (in Python, `cues`).",
+        language,
+    )
 
 
 def _require(what: str, names: Iterable[str], valid: Collection[str]) -> None:

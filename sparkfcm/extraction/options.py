@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from sparkfcm.errors import UsageError
+from sparkfcm.extraction.assertion.cues import as_cues
 from sparkfcm.models.manifest import Calibration
 from sparkfcm.settings import Count, Probability, Settings, setting
 
@@ -30,6 +31,9 @@ class ExtractOptions(Settings, frozen=True):
     )
     max_token_distance: Count | None = setting(None, "the most tokens between the two mentions")
     max_dependency_distance: Count | None = setting(None, "the most arcs between their heads")
+    cues: Annotated[Rules[tuple[str, str]], BeforeValidator(as_cues)] = setting(
+        (), "a file of further words that negate or hedge a relation"
+    )
     all_pairs: bool = setting(False, "apply a model of listed pairs to all pairs")
     any_parse: bool = setting(False, "accept a parse in another scheme than the model's")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions
+from sparkfcm.extraction.assertion.detector import AssertionDetector, Assertions
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
@@ -55,6 +56,7 @@ class PairPredictions(NamedTuple):
     chosen: np.ndarray
     ruled_out: int  # likely enough, but turned away by a rule
     overruled: np.ndarray  # the sorted keys of the whole batch's pairs that `overruled.py` names
+    assertions: Assertions  # of the chosen pairs
 
     def attributions(self) -> tuple[np.ndarray, np.ndarray]:
         """Each word's part in the best label's margin over "no relation", as (offsets, values).
@@ -82,6 +84,7 @@ class RelationPredictor:
         self.model, self.scorer = model, scorer
         self.pairing: Pairing = SentencePairs(model.recipe.max_between)
         self.selector = Selector(model, options)
+        self.assertions = AssertionDetector(model, options.cues)
 
     def predict(self, docs: DocumentBatch, mentions: Mentions) -> Iterator[PairPredictions]:
         items = find_list_items(docs.tokens, mentions)
@@ -93,7 +96,9 @@ class RelationPredictor:
             likely = self.selector.likely(scores.top)
             permitted = self.selector.permitted(mentions, pairs, scores.top, likely)
             chosen = _without(pairs, permitted, overruled)
-            yield PairPredictions(pairs, scores, chosen, len(likely) - len(permitted), overruled)
+            ruled_out = len(likely) - len(permitted)
+            assertions = self.assertions.judge(docs, pairs, scores.top.label, chosen)
+            yield PairPredictions(pairs, scores, chosen, ruled_out, overruled, assertions)
 
     def score(
         self,

@@ -83,6 +83,8 @@ _RELATIONS: Columns[_RelationRows] = [
     ("sentence_text", _STRING, lambda r: r.text(r.sentence_start, r.sentence_end)),
     ("model_id", _STRING, lambda r: pa.repeat(r.model_id, len(r.document))),
     ("metadata", _METADATA, lambda r: r.of_document("metadata")),
+    ("assertion", _STRING, lambda r: r.block.assertions.assertion),
+    ("assertion_cue", _STRING, lambda r: r.block.assertions.cue),
 ]
 
 _ENTITIES: Columns[_EntityRows] = [

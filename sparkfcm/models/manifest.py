@@ -132,6 +132,7 @@ class RelationManifest(ClassifierManifest):
     kind = RELATIONS
 
     joint: JointCalibration | None = None  # in an extractor, for pairs of found mentions
+    assertions: dict[str, dict[str, int]] = {}  # each label's examples, by their kind of cue
 
 
 class SpanLimits(Section):

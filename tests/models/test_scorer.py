@@ -50,7 +50,9 @@ def test_fcm_scores_and_word_shares_are_equation_2(fcm, rows):
         pair_types = Types(types[pairs.first_mention], types[pairs.second_mention])
         given = pair_types if scorer.model.recipe.types == "given" else None
         scored, chosen = scorer.score(documents.tokens, pairs, given), np.arange(len(expected))
-        block = PairPredictions(pairs, ModelScores(scorer.model, scored), chosen, 0, chosen[:0])
+        block = PairPredictions(
+            pairs, ModelScores(scorer.model, scored), chosen, 0, chosen[:0], None
+        )
         offsets, shares = block.attributions()
         evidence = block.evidence_tokens() - pairs.first.sentence_start
         for p, own in enumerate(np.split(shares, offsets[1:-1])):

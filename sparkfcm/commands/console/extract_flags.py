@@ -21,6 +21,7 @@ def add_extract_flags(parser: argparse.ArgumentParser) -> None:
             "help": "for all relations or one; may be repeated (default: the model's threshold)",
         },
         type_map={"type": _renamings, "metavar": "OLD=[NEW],..."},
+        cues={"action": "store", "metavar": "FILE", "help": _SETTINGS["cues"].help},
         allowed_types={"flag": "allow", "type": _allowed, "metavar": "RELATION=SUBJECT,OBJECT"},
     )
 
