@@ -1,5 +1,6 @@
 """Jobs that read files in place of stored documents."""
 
+import gzip
 import json
 import shutil
 from functools import partial
@@ -11,6 +12,8 @@ import pytest
 from builders import folder_of, train_tiny
 from stored import rows_of
 
+import sparkfcm
+from sparkfcm import demo_corpus
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.formats.local import read_documents
 from sparkfcm.formats.options import IngestOptions
@@ -217,3 +220,17 @@ def test_a_task_that_writes_its_own_files_sorts_each_and_a_failed_job_leaves_non
         assert writer.publish(staged, "b", input_fingerprint="").counts["relations"] == 4
     files = (tables / "relations/batch=b").iterdir()
     assert sorted("".join(pq.read_table(f)["relation"].to_pylist()) for f in files) == ["ab", "cd"]
+
+
+def test_an_extractor_reads_text_by_its_own_rules_as_load_does(
+    cli, demo_extractor, tables, tmp_path
+):
+    texts, model = demo_corpus.UNSEEN.read_text().splitlines(), folder_of(demo_extractor)
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress("\n".join(texts).encode()))
+    reading = "--format", "text", "--per-line", "--annotator", "no_such_pipeline"
+    done = cli("extract", tmp_path / "a.txt.gz", *reading, "--model", model, "--output", tables)
+    assert done.status == 0, done.stderr
+    columns = ["sentence_text", "subject_start", "relation", "object_start"]
+    expected = sparkfcm.load(model).relations(texts).select(columns).to_pylist()
+    found = rows(tables, "relations", ", ".join(columns))
+    assert found == sorted(tuple(row.values()) for row in expected) != []

@@ -12,9 +12,9 @@ CASES = Path(__file__).with_name("cases")
 MARKUP, LINES = (json.loads((CASES / f"{name}.json").read_bytes()) for name in ("markup", "lines"))
 
 
-@pytest.fixture(scope="module")
-def predictor(demo_relation_model, demo_entity_model):
-    return sparkfcm.load(folder_of(demo_relation_model), folder_of(demo_entity_model))
+@pytest.fixture(scope="module", params=[["extractor"], ["relation_model", "entity_model"]], ids=str)
+def predictor(request):
+    return sparkfcm.load(*(folder_of(request.getfixturevalue(f"demo_{n}")) for n in request.param))
 
 
 @pytest.mark.parametrize("text", MARKUP[1:])
