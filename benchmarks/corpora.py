@@ -42,6 +42,8 @@ _CORPORA = {
         | {"test": "test_triples.json"},
     ),
     "gum": ("data", "conllu", {"all": "gum/*.conllu"}),
+    "onestopenglish": ("data", "text", {"all": "text/onestopenglish/*-Txt/*.txt"}),
+    "wikitext": ("data", "text", {"all": "text/wikitext-2/wiki.*.tokens"}),
     "conll": ("conll", "conll", {"train": "eng.train", "dev": "eng.testa", "test": "eng.testb"}),
     "scierc": ("scierc", "dygie", {split: f"{split}.json" for split in ("train", "dev", "test")}),
 }

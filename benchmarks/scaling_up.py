@@ -28,15 +28,22 @@ def vocabulary() -> pa.Array:
     return pa.array([vocab.strings[first_key[row]] for row in sorted(first_key)])
 
 
+def zipf_words(
+    random: np.random.Generator, words: pa.Array, count: int, skipped: int = 0
+) -> pa.Array:
+    """Draw `count` of `words`, the n-th with a chance in proportion to 1 / n, past `skipped`."""
+    cumulative = np.cumsum(1 / np.arange(skipped + 1, len(words) + 1))
+    return words.take(skipped + np.searchsorted(cumulative, random.random(count) * cumulative[-1]))
+
+
 def varied_copies(
     documents: pa.Table, copies: int, *, share: float = 1.0
 ) -> Iterator[pa.RecordBatch]:
     """Yield one batch per copy. `share` is the part of the words that are replaced."""
     batch, words = one_batch(documents), vocabulary()
-    cumulative = np.cumsum(1 / np.arange(1, len(words) + 1))
     random, count = np.random.default_rng(0), len(batch["words"].flatten())
     for copy in range(copies):
-        drawn = words.take(np.searchsorted(cumulative, random.random(count) * cumulative[-1]))
+        drawn = zipf_words(random, words, count)
         replaced = random.random(count) < share
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
         columns["doc_id"] = pc.binary_join_element_wise(str(copy), batch["doc_id"], "/")

@@ -20,6 +20,9 @@ from benchmarks.speed.bench import CORES, Bench
 from benchmarks.speed.results import print_results
 
 WORKS = (
+    "text_in_process",
+    "text_files",
+    "text_growth",
     "scoring",
     "fcm_epoch",
     "fm_epoch",
@@ -36,7 +39,7 @@ WORKS = (
     "training_growth",
     "long_document",
 )
-_NEED_CONLL = ("fm_epoch", "entity_training")
+_NEEDS = {"text_in_process": "ade", "fm_epoch": "conll", "entity_training": "conll"}
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS")
 
 
@@ -75,7 +78,7 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         peers = args.fcm, args.libfm, args.xlearn
         bench = Bench(Corpora.of(args), args.scale, args.repeats, folder, *peers)
-        possible = [work for work in WORKS if args.conll or work not in _NEED_CONLL]
+        possible = [work for work in WORKS if work not in _NEEDS or bench.corpora.has(_NEEDS[work])]
         for work in args.works or possible:
             started = time.perf_counter()
             # A process each, so that no work inherits another's memory, caches or JVM.

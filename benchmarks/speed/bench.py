@@ -16,7 +16,7 @@ from benchmarks.corpora import Corpora
 from benchmarks.speed.results import Result
 from sparkfcm.models.model import Model
 from sparkfcm.models.recipe import make_recipe
-from sparkfcm.settings import ENTITIES, RELATIONS
+from sparkfcm.settings import ENTITIES, EXTRACTOR, RELATIONS
 from sparkfcm.training.local import train_locally
 from sparkfcm.training.request import Request
 
@@ -60,6 +60,14 @@ class Bench:
         folder = self.folder / f"{recipe}-{corpus}"
         if not folder.exists():
             train_locally(Request(RECIPES[recipe]), self.documents(corpus, "train"), folder)
+        return folder
+
+    def extractor_folder(self, corpus: str) -> Path:
+        """The same for `train extractor`, always on the whole split."""
+        folder = self.folder / f"{EXTRACTOR}-{corpus}"
+        if not folder.exists():
+            train, dev = (self.corpora.load(corpus, name, parse=False) for name in ("train", "dev"))
+            train_locally(Request(make_recipe(EXTRACTOR)), train, folder, dev=dev)
         return folder
 
     def model(self, recipe: str, corpus: str) -> Model:

@@ -48,10 +48,15 @@ def read_vectors(path: Path | None) -> Vectors:
     return Vectors(**{name: arrays[name] for name in Vectors._fields if name in arrays})
 
 
+def listed_words(path: Path) -> pa.Array:
+    """The words of a vectors file, the frequent ones first."""
+    listed = pa.array([read_arrays(path)["spellings"].tobytes()], pa.large_string())
+    return pc.split_pattern(listed, "\n").flatten().cast(pa.string())
+
+
 def spell_out(path: Path, identities: np.ndarray) -> dict[int, str]:
     """Find the words behind those of some identities that a vectors file lists."""
-    listed = pa.array([read_arrays(path)["spellings"].tobytes()], pa.large_string())
-    words = pc.split_pattern(listed, "\n").flatten().cast(pa.string())
+    words = listed_words(path)
     known = identify(words)
     found = np.flatnonzero(look_up(build_index(identities), known))
     return dict(zip(known[found].tolist(), words.take(found).to_pylist(), strict=True))
