@@ -11,5 +11,6 @@ CREATE TABLE entities (
   probability double,
   model_id string,
   metadata map<string,string>,
+  entity string,
   batch string
 ) USING parquet PARTITIONED BY (batch);

@@ -21,5 +21,9 @@ CREATE TABLE relations (
   metadata map<string,string>,
   assertion string,
   assertion_cue string,
+  subject_entity string,
+  subject_name string,
+  object_entity string,
+  object_name string,
   batch string
 ) USING parquet PARTITIONED BY (batch);

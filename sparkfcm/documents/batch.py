@@ -94,6 +94,7 @@ class Mentions:
     types: pa.Array
     confidence: np.ndarray  # a found mention's chance of being one; NaN for any other
     entity_ids: pa.Array  # null unless given
+    identities: pa.StructArray | None = None  # see `extraction.identity.resolution`
 
     def __len__(self) -> int:
         return len(self.sentence)
@@ -101,8 +102,14 @@ class Mentions:
     def take(self, chosen: np.ndarray) -> "Mentions":
         places = self.sentence[chosen], self.start[chosen], self.end[chosen]
         names = self.ids.take(chosen), self.types.take(chosen)
-        others = self.confidence[chosen], self.entity_ids.take(chosen)
+        identities = None if self.identities is None else self.identities.take(chosen)
+        others = self.confidence[chosen], self.entity_ids.take(chosen), identities
         return Mentions(self.spans.take(chosen), *places, *names, *others)
+
+    def identity(self, field: str) -> pa.Array:
+        """Each mention's `entity` or `name`, which `Extractor.predict` has worked out."""
+        assert self.identities is not None
+        return self.identities.field(field)
 
     def in_text_order(self) -> "Mentions":
         return self.take(np.argsort(self.spans.keys(), kind="stable"))

@@ -15,6 +15,7 @@ from sparkfcm.documents.batch import LAYERS, DocumentBatch, Mentions, columns_fo
 from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
 from sparkfcm.extraction import compatibility
+from sparkfcm.extraction.identity.resolution import identify
 from sparkfcm.extraction.joint import LEAST_DOUBTFUL, JointScorer
 from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.mentions import Entities, gather_mentions, rename_types
@@ -140,13 +141,16 @@ class Extractor:
             accepted = DocumentBatch(docs.batch.filter(~crowded), self.layers)
             kept = np.flatnonzero(~crowded[docs.document_of(entities.mentions)])
             entities = entities.take(kept)
-        arguments = self._arguments(entities)
+        doubtful = entities.mentions.confidence < self._sure
+        typed = self._typed(entities)
+        identities = identify(docs, typed, self.options.aliases, doubtful)
+        entities = entities._replace(mentions=replace(entities.mentions, identities=identities))
+        arguments = pairable(replace(typed, identities=identities))
         tally.counts.update(self._count_words(accepted))
         tally.add(compatibility.count_types(arguments.types, self.known_types))
         if not partial:
             compatibility.check_types(tally, self.known_types)
         relations = self.predictor.predict(docs, arguments) if self.predictor else iter(())
-        doubtful = entities.mentions.confidence < self._sure
         return Predictions(docs, crowded, rejected, entities, doubtful, arguments, relations)
 
     def extract(
@@ -175,11 +179,12 @@ class Extractor:
             documents, self.relation_model, options, finding=self.finds_mentions
         )
 
-    def _arguments(self, entities: Entities) -> Mentions:
+    def _typed(self, entities: Entities) -> Mentions:
+        """With the types that the relation model expects."""
         types = entities.mentions.types
         if self.relation_model and self.relation_model.recipe.types == mention_types.ENTITIES:
             types = entities.classes
-        return pairable(replace(entities.mentions, types=rename_types(types, self.options)))
+        return replace(entities.mentions, types=rename_types(types, self.options))
 
     def _count_words(self, docs: DocumentBatch) -> dict[str, int]:
         tokens = docs.tokens

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
 from sparkfcm.errors import UsageError
 from sparkfcm.extraction.assertion.cues import as_cues
@@ -11,6 +11,7 @@ from sparkfcm.models.manifest import Calibration
 from sparkfcm.settings import Count, Probability, Settings, setting
 
 ANY_TYPE = "*"
+_LATER = ("aliases", "cues")
 
 Rule = TypeVar("Rule")
 Rules = Annotated[
@@ -19,6 +20,14 @@ Rules = Annotated[
     AfterValidator(lambda rules: tuple(sorted(set(rules)))),
 ]
 """Given in any order, or as a dict, and kept sorted, so that the same rules compare equal."""
+
+
+def _as_aliases(given: Any) -> Any:
+    if given is None:
+        return None
+    from sparkfcm.extraction.identity.aliases import Aliases  # slow to import
+
+    return Aliases.of(given)
 
 
 class ExtractOptions(Settings, frozen=True):
@@ -34,6 +43,9 @@ class ExtractOptions(Settings, frozen=True):
     cues: Annotated[Rules[tuple[str, str]], BeforeValidator(as_cues)] = setting(
         (), "a file of further words that negate or hedge a relation"
     )
+    aliases: Annotated[Any, PlainValidator(_as_aliases)] = setting(
+        None, "a table of names and their entities: alias, entity and perhaps type", metavar="FILE"
+    )
     all_pairs: bool = setting(False, "apply a model of listed pairs to all pairs")
     any_parse: bool = setting(False, "accept a parse in another scheme than the model's")
 
@@ -45,6 +57,12 @@ class ExtractOptions(Settings, frozen=True):
                 if value != last[key]:
                     raise UsageError(f"{key!r} is given both {value!r} and {last[key]!r}; keep one")
         return self
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a batch records. One of format 1 stays current while no later option is used."""
+        given = dict(self) | {"aliases": self.aliases and self.aliases.digest}
+        return {name: value for name, value in given.items() if value or name not in _LATER}
 
     def threshold(self, calibration: Calibration) -> float:
         """The lowest probability of a model's rows, but for those in `label_probabilities`."""

@@ -85,6 +85,10 @@ _RELATIONS: Columns[_RelationRows] = [
     ("metadata", _METADATA, lambda r: r.of_document("metadata")),
     ("assertion", _STRING, lambda r: r.block.assertions.assertion),
     ("assertion_cue", _STRING, lambda r: r.block.assertions.cue),
+    ("subject_entity", _STRING, lambda r: r.subject.identity("entity")),
+    ("subject_name", _STRING, lambda r: r.subject.identity("name")),
+    ("object_entity", _STRING, lambda r: r.object.identity("entity")),
+    ("object_name", _STRING, lambda r: r.object.identity("name")),
 ]
 
 _ENTITIES: Columns[_EntityRows] = [
@@ -99,6 +103,7 @@ _ENTITIES: Columns[_EntityRows] = [
     ("probability", pa.float64(), lambda r: r.entities.probabilities),
     ("model_id", _STRING, lambda r: pa.repeat(r.model_id, len(r.document))),
     ("metadata", _METADATA, lambda r: r.of_document("metadata")),
+    ("entity", _STRING, lambda r: r.mentions.identity("entity")),
 ]
 
 RELATIONS = pa.schema([(name, kind) for name, kind, _ in _RELATIONS])

@@ -132,6 +132,7 @@ class RelationManifest(ClassifierManifest):
     kind = RELATIONS
 
     joint: JointCalibration | None = None  # in an extractor, for pairs of found mentions
+    fact_threshold: float = 0.5  # a fact is likelier than this; document-level labels may move it
     assertions: dict[str, dict[str, int]] = {}  # each label's examples, by their kind of cue
 
 

@@ -100,14 +100,14 @@ class Extraction:
             staged,
             batch,
             input_fingerprint=content_id,
-            settings=dict(self.setup.options),
+            settings=self.setup.options.settings,
             models=self.models,
             details={"ingested_at": ingested_at, **self._thresholds()},
             inputs=inputs,
         )
 
     def _thresholds(self) -> dict[str, Any]:
-        """The lowest probability that is kept: in general, and for each relation."""
+        """The lowest probability that is kept: in general, for each relation, and for a fact."""
         if self.setup.relations is None:
             return {}
         overall = self.setup.options.threshold(self.setup.relations.calibration)
@@ -116,6 +116,7 @@ class Extraction:
         return {
             "threshold": overall,
             "thresholds": {name: own.get(name, overall) for name in labels},
+            "fact_threshold": self.setup.relations.manifest.fact_threshold,
         }
 
 
@@ -139,7 +140,7 @@ def extract_tables(
     with writing(documents.spark, output, TABLES) as writer:
         follow(writer.before, documents, adopt=adopt, remedy=_ADOPT)
         run = Extraction(writer, setup, max_rejected)
-        states = batch_status(documents, writer.before, run.models, dict(setup.options))
+        states = batch_status(documents, writer.before, run.models, setup.options.settings)
         # A batch that neither side has is misspelled, and `select` refuses it.
         documents.select([name for name in batches or () if name not in states])
 

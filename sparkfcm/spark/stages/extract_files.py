@@ -74,7 +74,7 @@ def extract_files(
                 writer.mark()  # restores the folder of an empty table, if that was deleted
             made, incomplete = writer.records.get(batch), writer.before.incomplete()
             state = status_of(
-                made, source.content_id(), incomplete, run.models, dict(setup.options)
+                made, source.content_id(), incomplete, run.models, setup.options.settings
             )
             if state == CURRENT and not force:
                 return Outcome(current=[batch])
