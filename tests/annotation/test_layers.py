@@ -130,7 +130,8 @@ def test_no_parse_gives_the_same_tokens_and_sentences_and_nothing_else():
         for column in ("words", "token_starts", "token_ends", "sentences"):
             assert plain[column] == parsed[column]
         assert len(plain["sentences"]) > 1
-        assert not any(plain[name] for name in [*LAYERS[1:], "annotator", "parse_scheme"])
+        assert not any(plain[name] for name in [*LAYERS[1:], "parse_scheme"])
+    assert plain["annotator"] == "blank:en"
     assert annotated(PARSED, parse=False) == annotated(PARSED)
 
 
