@@ -41,6 +41,7 @@ _CORPORA = {
         dict.fromkeys(("train", "dev", "unlabelled"), "train_triples.json")
         | {"test": "test_triples.json"},
     ),
+    "genia": ("genia", "brat", {"dev": "train/*.txt", "test": "devel/*.txt"}),
     "gum": ("data", "conllu", {"all": "gum/*.conllu"}),
     "onestopenglish": ("data", "text", {"all": "text/onestopenglish/*-Txt/*.txt"}),
     "wikitext": ("data", "text", {"all": "text/wikitext-2/wiki.*.tokens"}),
@@ -64,6 +65,7 @@ class Corpora:
     conll: Path | None
     scierc: Path | None
     ade: Path | None = None
+    genia: Path | None = None
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,10 +83,13 @@ class Corpora:
         )
         add("--scierc", type=Path, help="a folder with SciERC's train.json, dev.json and test.json")
         add("--ade", type=Path, help="a folder with ADE's train_triples.json and test_triples.json")
+        add(
+            "--genia", type=Path, help="a folder with train/ and devel/ of BioNLP 2011's GENIA task"
+        )
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> "Corpora":
-        return cls(args.data, args.conll, args.scierc, args.ade)
+        return cls(args.data, args.conll, args.scierc, args.ade, args.genia)
 
     def has(self, name: str) -> bool:
         return getattr(self, _CORPORA[name][0]) is not None

@@ -1,4 +1,4 @@
--- Format version 1. Written by scripts/write_schemas.py.
+-- Format version 2. Written by scripts/write_schemas.py.
 CREATE TABLE pairs (
   doc_id string,
   sentence_index int,
@@ -43,5 +43,6 @@ CREATE TABLE pairs (
   rivals_v1 array<int>,
   head_classes_v1 array<int>,
   list_edges_v1 array<int>,
+  cue_kind string,
   batch string
 ) USING parquet PARTITIONED BY (batch);

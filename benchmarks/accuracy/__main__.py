@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import extractor, fcm_paper, floors, fm_paper, mentions, workers
+from benchmarks.accuracy import assertion, extractor, fcm_paper, floors, fm_paper, mentions, workers
 from benchmarks.accuracy.bench import Bench
 from benchmarks.corpora import Corpora
 from sparkfcm.features.mention_types import BROWN, WORDNET
 
 TABLES = {
     "extractor": extractor.extractor,
+    "assertion": assertion.assertion,
     "floors": floors.floors,
     "fcm-3": fcm_paper.table_3,
     "fcm-4": fcm_paper.table_4,

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from sparkfcm.documents.batch import LAYERS
 from sparkfcm.documents.schema import OUTSIDE
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.extraction.assertion.cues import BUILT_IN, EXEMPT
-from sparkfcm.extraction.assertion.detector import model_language
+from sparkfcm.extraction.assertion import model_language
 from sparkfcm.extraction.options import ANY_TYPE, ExtractOptions
 from sparkfcm.extraction.parse_labels import foreign_labels
+from sparkfcm.features.assertion.cues import BUILT_IN, EXEMPT
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.model import EntityModel, Model, RelationModel
 from sparkfcm.tally import Tally

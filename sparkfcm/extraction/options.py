@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
 from sparkfcm.errors import UsageError
-from sparkfcm.extraction.assertion.cues import as_cues
+from sparkfcm.features.assertion.cues import as_cues
 from sparkfcm.models.manifest import Calibration
 from sparkfcm.settings import Count, Probability, Settings, setting
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions
-from sparkfcm.extraction.assertion.detector import AssertionDetector, Assertions
+from sparkfcm.extraction.assertion import AssertionDetector, Assertions
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores

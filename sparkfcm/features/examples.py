@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions, Spans
 from sparkfcm.documents.schema import OUTSIDE
+from sparkfcm.features.assertion.finder import CueFinder
 from sparkfcm.features.columns import SPARSE_COLUMN, WORD_COLUMN, to_arrow
 from sparkfcm.features.featurizer import count_candidates, featurize
 from sparkfcm.features.gold import LABELS, GoldRelations
@@ -27,6 +28,9 @@ ARGUMENT = pa.struct(
     ]
 )
 
+CUE_KIND = pa.field("cue_kind", pa.string())
+"""The kind of English cue that governs a pair."""
+
 _COMMON = [
     ("doc_id", pa.string()),
     ("sentence_index", pa.int32()),
@@ -38,7 +42,7 @@ _COMMON = [
 def pairs_schema(templates: Sequence[Template]) -> pa.Schema:
     """The schema of a pairs table: one row per pair, and one column per template."""
     own = [("domain", pa.string()), ("first", ARGUMENT), ("second", ARGUMENT)]
-    return pa.schema([*_COMMON, *own, *_fields(templates)])
+    return pa.schema([*_COMMON, *own, *_fields(templates), CUE_KIND])
 
 
 def pairable(mentions: Mentions) -> Mentions:
@@ -62,6 +66,7 @@ def pair_examples(
             arguments.take(first),
             arguments.take(second),
             *_features(docs, templates, pairs),
+            CueFinder().find(docs, pairs.first, pairs.second).kinds(),
         ]
         yield pa.record_batch(arrays, schema=pairs_schema(templates))
 

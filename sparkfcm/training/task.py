@@ -39,7 +39,15 @@ from sparkfcm.training.sgd.learner import Learner
 from sparkfcm.training.sgd.schedule import Schedule
 from sparkfcm.vectors.table import Vectors, read_vectors
 
-_PAIR_COLUMNS = ("doc_id", "sentence_index", "sentence_key", "labels", "first", "second")
+_PAIR_COLUMNS = (
+    "doc_id",
+    "sentence_index",
+    "sentence_key",
+    "labels",
+    "first",
+    "second",
+    "cue_kind",
+)
 _BLOCK = 8_192
 
 
@@ -159,6 +167,7 @@ class Task:
             "dependency_labels": dict(sorted(labels.items())),
             "labelled_pairs": "all" if all_pairs else "listed",
             "entity_model": self.entities and self.entities.id,
+            **({"assertions": counts.assertions()} if recipe.kind == RELATIONS else {}),
         }
 
     def _pairs(

@@ -79,10 +79,12 @@ def test_a_released_format_opens_whole(spark, cli, tmp_path, name):
         json.loads(run(cli, "train", "relations", old / source, *options, tmp_path / source))
         for source in ("pairs", "documents")
     )
-    # Pairs of format 1 list neither of these, which a model records and its id covers.
+    # Pairs of format 1 list none of these, which a model records and its id covers.
     of_pairs, of_documents = (Model.load(tmp_path / x).manifest for x in ("pairs", "documents"))
     filled_in = of_pairs.replace(
-        dependency_labels=of_documents.dependency_labels, annotators=of_documents.annotators
+        dependency_labels=of_documents.dependency_labels,
+        annotators=of_documents.annotators,
+        assertions=of_documents.assertions,
     )
     assert from_pairs | {"model_id": filled_in.sealed().id} == from_documents
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.evaluator import SENTENCE_SAMPLE
 from sparkfcm.evaluation.signals import WordLabelCounter
+from sparkfcm.features.examples import CUE_KIND
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.index import AHEAD, KEY, ROW, empty_index, find_slot, prefetch_key
@@ -42,6 +43,7 @@ class ExampleCounts:
         self._features, self._slots, self._words = KeyCounter(), KeyCounter(), KeyCounter()
         self._labels: Counter[str] = Counter()
         self._types: Counter[str] = Counter()
+        self._cue_kinds: Counter[str] = Counter()
         self._sentences = np.zeros(0, np.int64)
         self.balance, self._label_words = Balance(recipe.kind), WordLabelCounter(recipe)
 
@@ -56,6 +58,9 @@ class ExampleCounts:
         if self._recipe.fine_tune:
             self._words.add(bags.words.astype(np.int64))
         labels = pa.Table.from_struct_array(batch["labels"].flatten())
+        if CUE_KIND.name in batch.schema.names:
+            kinds = batch[CUE_KIND.name].take(pc.list_parent_indices(batch["labels"]))
+            self._add_cue_kinds(labels.append_column(CUE_KIND, kinds))
         labels = labels.filter(pc.greater(labels["weight"].fill_null(1), 0))
         counted = labels.group_by(["label", "reversed"]).aggregate([([], "count_all")])
         for row in counted.to_pylist():
@@ -100,6 +105,14 @@ class ExampleCounts:
         """How often each given type was an argument."""
         return add_counts(self._types, self._collective)
 
+    def assertions(self) -> dict[str, dict[str, int]]:
+        """Each label's examples, by the kind of cue that governs them."""
+        by_label: dict[str, dict[str, int]] = {}
+        for key, count in add_counts(self._cue_kinds, self._collective).items():
+            label, kind = json.loads(key)
+            by_label.setdefault(label, {})[kind] = count
+        return by_label
+
     def label_words(self) -> list[tuple[Any, ...]]:
         """What `evaluation.signals.find_signals` takes."""
         counts = add_counts(self._label_words.commonest(), self._collective)
@@ -108,6 +121,11 @@ class ExampleCounts:
     def sentences(self) -> np.ndarray:
         """The lowest of the sentences' hashes: all of a small corpus, a sample of a large one."""
         return _lowest(self._collective.allgather(self._sentences))
+
+    def _add_cue_kinds(self, labels: pa.Table) -> None:
+        counted = labels.group_by(["label", CUE_KIND.name]).aggregate([([], "count_all")])
+        for row in counted.drop_null().to_pylist():
+            self._cue_kinds[json.dumps([row["label"], row[CUE_KIND.name]])] += row["count_all"]
 
 
 def add_counts(counts: Mapping[str, int], collective: Collective) -> dict[str, int]:

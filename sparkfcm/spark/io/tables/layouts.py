@@ -72,7 +72,7 @@ DOCS = Layout(
     ),
 )
 
-PAIRS = Layout("pairs", "featurize", 1, (Table("pairs", pa.schema([]), ""),))
+PAIRS = Layout("pairs", "featurize", 2, (Table("pairs", pa.schema([]), ""),))
 """Its columns vary with the templates: write to `PAIRS.with_schema(...)`."""
 
 TABLES = Layout(

@@ -97,13 +97,14 @@ class Store:
         if self.layout != PAIRS or not self.records:
             return self.layout.main.schema
         first, *others = self.records.values()
+        schema = _with_cue_kind(first.schema)
         for other in others:
-            if not other.schema.equals(first.schema, check_metadata=True):
+            if not _with_cue_kind(other.schema).equals(schema, check_metadata=True):
                 raise SparkfcmError(
                     f"Batches {first.batch!r} and {other.batch!r} of {self.folder.root} have "
                     "different features. Choose with --batch, or featurize them again alike."
                 )
-        return first.schema
+        return schema
 
     def select(self, batches: Sequence[str] | None) -> Self:
         """Narrow to the named batches; None keeps them all."""
@@ -189,3 +190,8 @@ def upgrade_frame(documents: DataFrame) -> DataFrame:
         lambda batches: map(upgrade, batches), documents.schema
     )
     return documents.where(~suspect).unionByName(upgraded)
+
+
+def _with_cue_kind(pairs: pa.Schema) -> pa.Schema:
+    """Format 1 lacked this column, and Spark reads a missing one as null."""
+    return pairs if "cue_kind" in pairs.names else pairs.append(pa.field("cue_kind", pa.string()))

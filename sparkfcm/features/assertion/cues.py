@@ -14,16 +14,16 @@ Cues = tuple[tuple[str, str], ...]
 
 ASSERTED, NEGATED, HEDGED, OPPOSED = "asserted", "negated", "hedged", "opposed"
 KINDS = (HEDGED, NEGATED, OPPOSED)
-"""An opposing cue, such as "prevents", negates most relations but states some."""
+"""In order of rank. An opposing cue, such as "prevents", negates most labels but states some."""
 
 # A phrase's roles, as bits. First a cue's kind, in the order of KINDS,
-ANY_KIND = 0b111
+ANY_KIND, HEDGE = 0b111, 0b001
 # then what it governs,
-PREDICATE, PHRASE, CLAUSE, SUBJECT, SENTENCE = (8 << bit for bit in range(5))
+PREDICATE, PHRASE, CLAUSE, SUBJECT, SENTENCE = (1 << bit for bit in range(3, 8))
 # or else the part that the phrase plays in a sentence's structure.
-BREAK, RELATIVE, THAT, AND, OR, VERB, ARTICLE, PREPOSITION, LINK, COMMA, OPEN, CLOSE = (
-    256 << bit for bit in range(12)
-)
+BREAK, TIME, RELATIVE, THAT, AND, OR = (1 << bit for bit in range(8, 14))
+VERB, ARTICLE, PREPOSITION, LINK = (1 << bit for bit in range(14, 18))
+COMMA, OPEN, CLOSE, QUOTE = (1 << bit for bit in range(18, 22))
 
 _SCOPES = {
     "": PREDICATE,
@@ -41,6 +41,7 @@ ROLES = {
     },
     IGNORED: 0,
     "breaks": BREAK,
+    "times": TIME | PREPOSITION,
     "relatives": RELATIVE,
     "that": THAT,
     "and": AND,
@@ -53,7 +54,8 @@ ROLES = {
 HEADINGS = (*ROLES, EXEMPT)
 
 MAX_PHRASES = 100_000
-BUILT_IN = {"en": Path(__file__).with_name("english.txt")}
+ENGLISH = "en"
+BUILT_IN = {ENGLISH: Path(__file__).with_name("english.txt")}
 
 
 def as_cues(given: Any) -> Any:
@@ -98,4 +100,4 @@ def language_of(pipelines: Iterable[str | None]) -> str:
     """From the first name that shows it, such as de_core_news_md or blank:de; else English."""
     names = (Path(name).name for name in pipelines if name)
     matches = (re.match(r"blank:(\w+)|([a-z]{2,3})_(?:core|dep|ent)_", name) for name in names)
-    return next((match[1] or match[2] for match in matches if match), "en")
+    return next((match[1] or match[2] for match in matches if match), ENGLISH)

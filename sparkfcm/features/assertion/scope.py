@@ -1,6 +1,6 @@
 """Which cues govern a pair of mentions. Function words and punctuation stand in for a parse.
 
-All places are token numbers. `english.txt` has examples of each role.
+All places are token numbers. `english.txt` has the words of each role.
 """
 
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkfcm.documents.batch import Spans
-from sparkfcm.extraction.assertion.cues import (
+from sparkfcm.features.assertion.cues import (
     AND,
     ANY_KIND,
     ARTICLE,
@@ -16,6 +16,9 @@ from sparkfcm.extraction.assertion.cues import (
     CLAUSE,
     CLOSE,
     COMMA,
+    HEDGE,
+    HEDGED,
+    KINDS,
     LINK,
     OPEN,
     OR,
@@ -26,12 +29,14 @@ from sparkfcm.extraction.assertion.cues import (
     SENTENCE,
     SUBJECT,
     THAT,
+    TIME,
     VERB,
 )
-from sparkfcm.extraction.assertion.phrases import Marks, PhraseTable, mark_sentence
+from sparkfcm.features.assertion.phrases import Marks, PhraseTable, mark_sentence
 from sparkfcm.primitives.kernel import inline, kernel
 
 NO_CUE = -1
+_HEDGED = KINDS.index(HEDGED)
 
 _ITEM = 4  # the most words in an item of a list, or before the head of a noun phrase
 _VERB_GROUP = 3  # the words after a cue that may still belong to it: "not have been said that"
@@ -67,7 +72,7 @@ def find_cues(
             alone = _Pair(own, own, own, one, one_end, first.sentence_end[i])
             _judge(table, words, alone, marks, found[i])
             # Only a negation carries over: a later sentence often settles an earlier one's doubt.
-            found[i, 0] = NO_CUE
+            found[i, _HEDGED] = NO_CUE
             one = one_end = start
         pair = _Pair(start, one, one_end, second.start[i], second.end[i], end)
         _judge(table, words, pair, marks, found[i])
@@ -89,18 +94,20 @@ def _judge(
 @kernel
 def _governs(marks: Marks, cue: int, pair: _Pair) -> bool:
     roles, role, after = marks.roles, marks.roles[cue], marks.end[cue]
-    if role & PHRASE and cue <= pair.second:
-        mention = pair.first if cue <= pair.first < pair.first_end else pair.second
-        if _in_noun_phrase(roles, after, mention, pair.end):
-            return True
-    if role & SUBJECT and cue >= pair.first_end:
-        mention_end = pair.second_end if cue >= pair.second_end else pair.first_end
-        if mention_end > pair.start and _is_subject(roles, mention_end, cue):
-            return True
+    if pair.first <= cue < pair.first_end <= after or pair.second <= cue < pair.second_end <= after:
+        return False  # the head of a mention, as in "the accused"
+    if role & PHRASE and cue <= pair.second and _heads_a_mention(roles, cue, after, pair):
+        return True
+    if role & SUBJECT and cue >= pair.first_end and _follows_a_mention(roles, cue, pair):
+        return True
     if not pair.first_end <= cue < pair.second_end and _is_presupposed(roles, pair):
         return False
+    if role & SENTENCE and cue >= pair.second_end:
+        others = BREAK if after == pair.end else BREAK | RELATIVE | AND
+        is_near = after == pair.end or cue - pair.second_end <= _NEAR
+        return is_near and not _any(roles, pair.second_end, cue, others)
     if role & SENTENCE:
-        return not _any(roles, min(after, pair.second), max(cue, pair.first), BREAK)
+        return not _any(roles, after, pair.first, BREAK)
     return role & (PREDICATE | CLAUSE) != 0 and cue <= pair.second and _reaches(marks, cue, pair)
 
 
@@ -109,24 +116,27 @@ def _is_presupposed(roles: np.ndarray, pair: _Pair) -> bool:
     """Whether the pair holds whatever is said of it: "Acme's Ada", "Ada, who runs Acme"."""
     if pair.first == pair.first_end:
         return False
-    one_phrase, in_aside = True, False
+    in_aside = False
     for token in range(pair.first_end, pair.second):
-        one_phrase &= roles[token] & (LINK | COMMA | OPEN | CLOSE | ARTICLE) != 0
         if roles[token] & COMMA:
             in_aside = not in_aside and roles[token + 1] & (RELATIVE | ARTICLE | LINK) != 0
-    return one_phrase or in_aside
+    joins = LINK | COMMA | OPEN | CLOSE | ARTICLE
+    return in_aside or _count_others(roles, pair.first_end, pair.second, joins) == 0
 
 
 @inline
-def _in_noun_phrase(roles: np.ndarray, start: int, mention: int, end: int) -> bool:
-    """Whether a mention is in the noun phrase, or the list of them, that begins at `start`."""
+def _heads_a_mention(roles: np.ndarray, cue: int, after: int, pair: _Pair) -> bool:
+    """Whether the next mention is in the noun phrase, or the list of them, that a cue opens."""
+    mention = pair.first if cue <= pair.first < pair.first_end else pair.second
     length = 0
-    for token in range(start, mention):
+    for token in range(after, mention):
         role = roles[token]
+        if role & ARTICLE and length and not roles[token - 1] & LINK:
+            return False  # another noun phrase starts
         length = 0 if role & (COMMA | AND | OR) else length + (not role & (LINK | ARTICLE))
         if length >= _ITEM or role & (BREAK | RELATIVE | THAT | VERB | PREPOSITION | CLOSE):
             return False
-        if role & COMMA and not _continues_list(roles, token, end):
+        if role & COMMA and not _continues_list(roles, token, pair):
             return False
         if role & AND and token + 1 < mention:
             return False
@@ -134,10 +144,13 @@ def _in_noun_phrase(roles: np.ndarray, start: int, mention: int, end: int) -> bo
 
 
 @inline
-def _is_subject(roles: np.ndarray, mention_end: int, cue: int) -> bool:
-    """Whether a mention is in the subject of a cue such as "was ruled out"."""
-    others = BREAK | COMMA | RELATIVE | THAT | VERB | AND
-    return cue - mention_end <= _NEAR and not _any(roles, mention_end, cue - 1, others)
+def _follows_a_mention(roles: np.ndarray, cue: int, pair: _Pair) -> bool:
+    """Whether the last mention before a cue such as "was ruled out" is in its subject."""
+    mention_end, others = pair.first_end, BREAK | COMMA | RELATIVE | THAT | VERB
+    if cue >= pair.second_end:
+        mention_end, others = pair.second_end, others | AND | TIME
+    is_near = mention_end > pair.start and cue - mention_end <= _NEAR
+    return is_near and not _any(roles, mention_end, cue, others)
 
 
 @inline
@@ -149,30 +162,22 @@ def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
         in_relative = _any(roles, max(cue - 2, pair.start), cue, RELATIVE)
         if in_relative or pair.first - after > _NEAR:
             return False
-    has_verb, token = not is_clause, after
+    has_verb, token = not is_clause, after  # once a clause has its verb, another can start
     while token < pair.second:
-        role, is_close = roles[token], token - after < _VERB_GROUP
-        if pair.first <= token < pair.first_end:
-            role = 0
+        role = 0 if pair.first <= token < pair.first_end else roles[token]
+        is_close = token - after < _VERB_GROUP
+        if role & THAT and is_close:
+            is_clause, has_verb = True, False
         elif role & OPEN:
             token = _closing(roles, token, pair.second, CLOSE)
-        elif role & COMMA and not _continues_list(roles, token, pair.end):
-            closing = _closing(roles, token, pair.second, COMMA)
-            interrupts = token == after or (token == pair.first_end and is_clause)
-            is_apposition = token + 1 == pair.second and cue >= pair.first_end
-            if not (is_apposition or (interrupts and closing > token)):
-                return False
-            token = closing
-        if role & (BREAK | CLOSE) or (role & RELATIVE and has_verb):
+        elif role & COMMA and not _continues_list(roles, token, pair):
+            if token == after or (token == pair.first_end and is_clause):  # an interruption
+                token = _closing(roles, token, pair.second, COMMA)
+            else:
+                return token + 1 == pair.second and cue >= pair.first_end  # an apposition
+        elif role & (BREAK | CLOSE) or (role & VERB and not (is_clause or is_close)):
             return False
-        if role & THAT and not is_close:
-            if has_verb:
-                return False
-        elif role & THAT:
-            is_clause, has_verb = True, False
-        if role & VERB and not (is_clause or is_close):
-            return False
-        if role & AND and has_verb and not _joins_nouns(roles, token, pair):
+        if has_verb and _starts_another_clause(roles, cue, token, role, pair):
             return False
         has_verb |= role & VERB != 0
         token += 1
@@ -180,23 +185,26 @@ def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
 
 
 @inline
-def _joins_nouns(roles: np.ndarray, conjunction: int, pair: _Pair) -> bool:
-    """Whether "and" adds a mention to a list, and starts no new predicate."""
-    if conjunction < pair.first:
-        return False
-    return conjunction == pair.first_end or _all(
-        roles, conjunction + 1, pair.second, ARTICLE | LINK
-    )
+def _starts_another_clause(roles: np.ndarray, cue: int, token: int, role: int, pair: _Pair) -> bool:
+    if token < pair.first:
+        return role & (RELATIVE | THAT | TIME | AND) != 0
+    if role & AND and token != pair.first_end:
+        # "And" goes on with a list of mentions, and a hedge also over "and join".
+        words = _count_others(roles, token + 1, pair.second, ARTICLE | LINK)
+        return words > (1 if roles[cue] & HEDGE else 0) or roles[token + 1] & VERB != 0
+    return role & (RELATIVE | THAT) != 0
 
 
 @inline
-def _continues_list(roles: np.ndarray, comma: int, end: int) -> bool:
+def _continues_list(roles: np.ndarray, comma: int, pair: _Pair) -> bool:
     """Whether only short items lie between a comma and a conjunction."""
+    if roles[comma + 1] & AND:
+        return _any(roles, max(comma - _ITEM - 1, pair.start), comma, COMMA)
     length = 0
-    for token in range(comma + 1, end):
+    for token in range(comma + 1, pair.end):
         if roles[token] & (AND | OR):
             return True
-        length = 0 if roles[token] & COMMA else length + 1
+        length = 0 if roles[token] & COMMA else length + (not roles[token] & LINK)
         if length > _ITEM or roles[token] & (BREAK | RELATIVE | VERB | PREPOSITION | ANY_KIND):
             break
     return False
@@ -217,7 +225,8 @@ def _any(roles: np.ndarray, start: int, end: int, role: int) -> bool:
 
 
 @inline
-def _all(roles: np.ndarray, start: int, end: int, role: int) -> bool:
-    while start < end and roles[start] & role:
-        start += 1
-    return start >= end
+def _count_others(roles: np.ndarray, start: int, end: int, role: int) -> int:
+    count = 0
+    for token in range(start, end):
+        count += roles[token] & role == 0
+    return count

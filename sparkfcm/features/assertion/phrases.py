@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sparkfcm.extraction.assertion import cues
-from sparkfcm.extraction.assertion.cues import ANY_KIND, BREAK, CLOSE, COMMA, LINK, OPEN, Cues
+from sparkfcm.features.assertion import cues
+from sparkfcm.features.assertion.cues import ANY_KIND, BREAK, CLOSE, COMMA, LINK, OPEN, QUOTE, Cues
 from sparkfcm.primitives.hashing import mix
 from sparkfcm.primitives.index import ROW, build_index, find_slot
 from sparkfcm.primitives.kernel import inline, kernel
@@ -18,7 +18,8 @@ _PUNCTUATION = {
     BREAK: "; :",
     OPEN: "( [ -lrb-",
     CLOSE: ") ] -rrb-",
-    LINK: '- / " “ ” \N{EN DASH}',
+    LINK: "- / \N{EN DASH}",
+    LINK | QUOTE: '" “ ” ``',
 }
 _TOKEN = re.compile(r"\w+?(?=n't)|n't|\w+'(?=\w\w)|'?\w+|\S")
 _LONGEST_HEADLINE = 16
@@ -112,10 +113,10 @@ def _longest_phrase(table: PhraseTable, words: np.ndarray, start: int, end: int)
 
 @inline
 def _is_inside(marks: Marks, start: int, token: int) -> bool:
-    """Whether a word has no capital merely for coming first, or after a colon or a first quote."""
-    if token == start or marks.roles[token - 1] & BREAK:
-        return False
-    return token > start + 1 or not marks.roles[start] & (LINK | OPEN)
+    """Whether a word is past the start: not the first, nor first after a colon or in a quote."""
+    if token > start and marks.roles[token - 1] & (QUOTE | OPEN):
+        return token - 1 > start and not marks.roles[token - 2] & (BREAK | COMMA)
+    return token > start and not marks.roles[token - 1] & BREAK
 
 
 @inline

@@ -1,0 +1,1 @@
+"""Finds the cues that negate or hedge a pair of mentions, from words alone."""
