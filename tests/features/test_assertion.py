@@ -17,7 +17,8 @@ def test_a_cue_counts_only_where_it_governs_the_pair():
     lines = [line for line in DEVELOPMENT.splitlines() if not line.startswith("#")]
     found = judge(read_sentences(lines)).to_pylist()
     assertions = [row["kind"].replace("opposed", "negated") for row in found]
-    assert [line for line, ours in zip(lines, assertions, strict=True) if ours not in line] == []
+    judged = zip(lines, assertions, strict=True)
+    assert [line for line, ours in judged if not line.startswith(ours)] == []
 
 
 def test_the_cue_is_the_longest_phrase_and_a_hedge_outranks_a_negation():
