@@ -14,7 +14,7 @@ WORDS = 'not no whether if was absent , and or ( ) who that the Acme ? ; " of ma
 
 
 def test_a_cue_counts_only_where_it_governs_the_pair():
-    lines = [line for line in DEVELOPMENT.splitlines() if not line.startswith("#")]
+    lines = [line for line in DEVELOPMENT.splitlines() if line[:1].isalpha()]
     found = judge(read_sentences(lines)).to_pylist()
     assertions = [row["kind"].replace("opposed", "negated") for row in found]
     judged = zip(lines, assertions, strict=True)

@@ -22,14 +22,14 @@ ANY_KIND, HEDGE = 0b111, 0b001
 PREDICATE, PHRASE, CLAUSE, SUBJECT, SENTENCE = (1 << bit for bit in range(3, 8))
 # or else the part that the phrase plays in a sentence's structure.
 BREAK, TIME, RELATIVE, THAT, AND, OR = (1 << bit for bit in range(8, 14))
-VERB, ARTICLE, PREPOSITION, LINK = (1 << bit for bit in range(14, 18))
-COMMA, OPEN, CLOSE, QUOTE = (1 << bit for bit in range(18, 22))
+VERB, ARTICLE, PREPOSITION, LINK, RELATION_NOUN = (1 << bit for bit in range(14, 19))
+COMMA, OPEN, CLOSE, QUOTE = (1 << bit for bit in range(19, 23))
 
 _SCOPES = {
     "": PREDICATE,
     " phrase": PHRASE,
     " clause": CLAUSE,
-    " subject": SUBJECT | PREDICATE,
+    " subject": SUBJECT,
     " sentence": SENTENCE,
 }
 IGNORED, EXEMPT = "ignored", "exempt"
@@ -50,6 +50,7 @@ ROLES = {
     "articles": ARTICLE,
     "prepositions": PREPOSITION,
     "links": LINK,
+    "relation nouns": RELATION_NOUN,
 }
 HEADINGS = (*ROLES, EXEMPT)
 

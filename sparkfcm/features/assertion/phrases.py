@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sparkfcm.features.assertion import cues
 from sparkfcm.features.assertion.cues import ANY_KIND, BREAK, CLOSE, COMMA, LINK, OPEN, QUOTE, Cues
-from sparkfcm.primitives.hashing import mix
+from sparkfcm.primitives.hashing import mix, symbol
 from sparkfcm.primitives.index import ROW, build_index, find_slot
 from sparkfcm.primitives.kernel import inline, kernel
 from sparkfcm.vectors.identity import CASE_BITS, LOWER_CASE, identify
@@ -23,6 +23,7 @@ _PUNCTUATION = {
 }
 _TOKEN = re.compile(r"\w+?(?=n't)|n't|\w+'(?=\w\w)|'?\w+|\S")
 _LONGEST_HEADLINE = 16
+_SENTENCE_START = symbol("^") & LOWER_CASE
 
 
 class PhraseTable(NamedTuple):
@@ -87,7 +88,10 @@ def mark_sentence(
     """
     headline, token = _is_headline(words, start, end), start
     while token < end:
-        row, after = _longest_phrase(table, words, token, end)
+        row, after = _longest_phrase(table, 0, words, token, end)
+        if token == start:
+            first, first_end = _longest_phrase(table, mix(0, _SENTENCE_START), words, token, end)
+            row, after = (first, first_end) if first and first_end >= after else (row, after)
         roles = max(table.roles[row], 0)
         if words[token] & CASE_BITS and not headline and _is_inside(marks, start, token):
             is_name = not roles & ANY_KIND or words[token] == table.capitalised[row]
@@ -98,9 +102,11 @@ def mark_sentence(
 
 
 @inline
-def _longest_phrase(table: PhraseTable, words: np.ndarray, start: int, end: int) -> tuple[int, int]:
-    """Its row, or 0, and its end."""
-    key, longest, after = 0, 0, start + 1
+def _longest_phrase(
+    table: PhraseTable, key: int, words: np.ndarray, start: int, end: int
+) -> tuple[int, int]:
+    """Its row, or 0, and its end. `key` is the hash of what comes before its words."""
+    longest, after = 0, start + 1
     for token in range(start, end):
         key = mix(key, words[token] & LOWER_CASE)
         row = table.rows[find_slot(table.rows, key), ROW]

@@ -25,6 +25,7 @@ from sparkfcm.features.assertion.cues import (
     PHRASE,
     PREDICATE,
     PREPOSITION,
+    RELATION_NOUN,
     RELATIVE,
     SENTENCE,
     SUBJECT,
@@ -98,9 +99,15 @@ def _governs(marks: Marks, cue: int, pair: _Pair) -> bool:
         return False  # the head of a mention, as in "the accused"
     if role & PHRASE and cue <= pair.second and _heads_a_mention(roles, cue, after, pair):
         return True
-    if role & SUBJECT and cue >= pair.first_end and _follows_a_mention(roles, cue, pair):
+    # One word, such as "unknown", needs a verb. A longer cue, such as "not found", is one.
+    is_verb = role & SUBJECT != 0 and after > cue + 1
+    if role & SUBJECT and cue >= pair.first_end and _follows_a_mention(roles, cue, is_verb, pair):
         return True
-    if not pair.first_end <= cue < pair.second_end and _is_presupposed(roles, pair):
+    is_named = _any(roles, max(pair.first - _ITEM, pair.start), pair.first, RELATION_NOUN)
+    if is_named and cue >= pair.second_end and _is_said_of_the_noun(roles, cue, pair):
+        return True
+    is_outside = not pair.first_end <= cue < pair.second_end
+    if is_outside and not is_named and _is_presupposed(roles, pair):
         return False
     if role & SENTENCE and cue >= pair.second_end:
         others = BREAK if after == pair.end else BREAK | RELATIVE | AND
@@ -108,7 +115,8 @@ def _governs(marks: Marks, cue: int, pair: _Pair) -> bool:
         return is_near and not _any(roles, pair.second_end, cue, others)
     if role & SENTENCE:
         return not _any(roles, after, pair.first, BREAK)
-    return role & (PREDICATE | CLAUSE) != 0 and cue <= pair.second and _reaches(marks, cue, pair)
+    looks_ahead = role & (PREDICATE | CLAUSE) != 0 or is_verb
+    return looks_ahead and cue <= pair.second and _reaches(marks, cue, pair)
 
 
 @inline
@@ -144,13 +152,26 @@ def _heads_a_mention(roles: np.ndarray, cue: int, after: int, pair: _Pair) -> bo
 
 
 @inline
-def _follows_a_mention(roles: np.ndarray, cue: int, pair: _Pair) -> bool:
+def _follows_a_mention(roles: np.ndarray, cue: int, is_verb: bool, pair: _Pair) -> bool:
     """Whether the last mention before a cue such as "was ruled out" is in its subject."""
-    mention_end, others = pair.first_end, BREAK | COMMA | RELATIVE | THAT | VERB
+    mention_end, others = pair.first_end, BREAK | COMMA | RELATIVE | THAT
     if cue >= pair.second_end:
         mention_end, others = pair.second_end, others | AND | TIME
-    is_near = mention_end > pair.start and cue - mention_end <= _NEAR
-    return is_near and not _any(roles, mention_end, cue, others)
+    if mention_end == pair.start or cue - mention_end > _NEAR:
+        return False
+    verb_group = max(cue - _VERB_GROUP + 1, mention_end)
+    has_verb = is_verb or _any(roles, verb_group, cue, VERB)
+    has_other_verb = _any(roles, mention_end, verb_group, VERB)
+    return has_verb and not has_other_verb and not _any(roles, mention_end, cue, others)
+
+
+@inline
+def _is_said_of_the_noun(roles: np.ndarray, cue: int, pair: _Pair) -> bool:
+    """Whether a cue is in the predicate of a subject such as "the link between X and Y"."""
+    others = BREAK | COMMA | RELATIVE | THAT | AND | TIME
+    is_subject = not _any(roles, pair.start, pair.first, VERB | COMMA)
+    is_near = cue - pair.second_end <= _ITEM
+    return is_subject and is_near and not _any(roles, pair.second_end, cue, others)
 
 
 @inline
@@ -171,7 +192,8 @@ def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
         elif role & OPEN:
             token = _closing(roles, token, pair.second, CLOSE)
         elif role & COMMA and not _continues_list(roles, token, pair):
-            if token == after or (token == pair.first_end and is_clause):  # an interruption
+            opens_aside = token == pair.first_end or (is_close and roles[token + 1] & ARTICLE != 0)
+            if token == after or (is_clause and opens_aside):
                 token = _closing(roles, token, pair.second, COMMA)
             else:
                 return token + 1 == pair.second and cue >= pair.first_end  # an apposition
