@@ -123,12 +123,18 @@ class Extractor:
             self._scorers.insert(0, scorer.scorer)
 
     def predict(
-        self, documents: pa.RecordBatch, tally: Tally, *, partial: bool = False
+        self,
+        documents: pa.RecordBatch,
+        tally: Tally,
+        *,
+        partial: bool = False,
+        rows_only: bool = False,
     ) -> Predictions:
         """Run the pipeline, and add to `tally` what it read. Raise on a mismatch.
 
         The share of unseen types is judged on all that `tally` holds so far. With `partial`, the
         caller will add up several parts and give their tally to `guards.check_types` instead.
+        With `rows_only`, it wants no scores of the pairs that give no row.
         """
         self.check(documents)
         docs, rejected = sift(documents, self.layers)
@@ -150,14 +156,16 @@ class Extractor:
         tally.add(compatibility.count_types(arguments.types, self.known_types))
         if not partial:
             compatibility.check_types(tally, self.known_types)
-        relations = self.predictor.predict(docs, arguments) if self.predictor else iter(())
+        relations: Iterator[PairPredictions] = iter(())
+        if self.predictor:
+            relations = self.predictor.predict(docs, arguments, rows_only=rows_only)
         return Predictions(docs, crowded, rejected, entities, doubtful, arguments, relations)
 
     def extract(
         self, documents: pa.RecordBatch, tally: Tally, *, partial: bool = False
     ) -> Iterator[TableRows]:
         """Yield the predictions as (table, rows)."""
-        predictions = self.predict(documents, tally, partial=partial)
+        predictions = self.predict(documents, tally, partial=partial, rows_only=True)
         docs, arguments = predictions.docs, predictions.arguments
         for faulty, reason in predictions.rejected:
             yield "rejected", rejected_rows(faulty, reason)

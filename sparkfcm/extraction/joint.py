@@ -29,6 +29,14 @@ def joint_probability(
     return calibration.ceiling * own * mentions**calibration.mention_power
 
 
+def may_carry_a_row(
+    calibration: JointCalibration, confidence: np.ndarray, threshold: float
+) -> np.ndarray:
+    """Mark the mentions that could be the likelier one of a pair that reaches `threshold`."""
+    best = joint_probability(calibration, np.ones_like(confidence), confidence * confidence)
+    return np.isnan(confidence) | (best >= threshold)
+
+
 @dataclass(frozen=True)
 class JointScores:
     """The `Scores` of some pairs, each with its labels' probabilities times its `discount`."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.extraction.assertion import AssertionDetector, Assertions
+from sparkfcm.extraction.joint import may_carry_a_row
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
@@ -86,13 +87,19 @@ class RelationPredictor:
         self.selector = Selector(model, options)
         self.assertions = AssertionDetector(model, options.cues)
 
-    def predict(self, docs: DocumentBatch, mentions: Mentions) -> Iterator[PairPredictions]:
+    def predict(
+        self, docs: DocumentBatch, mentions: Mentions, *, rows_only: bool = False
+    ) -> Iterator[PairPredictions]:
+        """With `rows_only`, pairs whose mentions are too doubtful for a row may go unscored."""
+        involving = None
+        if rows_only and (joint := self.model.manifest.joint):
+            involving = may_carry_a_row(joint, mentions.confidence, self.selector.lowest_threshold)
         items = find_list_items(docs.tokens, mentions)
         contend = partial(self._contenders, docs, mentions, items)
         overruled = np.union1d(
             with_the_same_heads(mentions, contend), reaching_into_lists(mentions, items, contend)
         )
-        for pairs, scores in self.score(docs, mentions, items):
+        for pairs, scores in self.score(docs, mentions, items, involving):
             likely = self.selector.likely(scores.top)
             permitted = self.selector.permitted(mentions, pairs, scores.top, likely)
             chosen = _without(pairs, permitted, overruled)

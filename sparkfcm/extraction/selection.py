@@ -17,12 +17,13 @@ class Selector:
         self._options = options
         overall, own = options.threshold(model.calibration), dict(options.label_probabilities)
         self._thresholds = np.array([own.get(name or "", overall) for name in model.classes.names])
+        self.lowest_threshold = float(self._thresholds.min())
         self._types = sorted({name for _, *types in options.allowed_types for name in types})
         self._allowed = self._tabulate_allowed(model)
 
     def likely(self, top: TopLabels) -> np.ndarray:
         """Number the pairs whose best label reaches its threshold."""
-        chosen = np.flatnonzero(top.probability >= self._thresholds.min())
+        chosen = np.flatnonzero(top.probability >= self.lowest_threshold)
         if self._options.label_probabilities:
             chosen = chosen[top.probability[chosen] >= self._thresholds[top.label[chosen]]]
         return chosen

@@ -58,7 +58,7 @@ def predict_all(extractor: Extractor, documents: pa.RecordBatch, tally: Tally) -
 
     `tally` is shared by the batches of one call or task, so that the guards judge them together.
     """
-    predictions = extractor.predict(documents, tally)
+    predictions = extractor.predict(documents, tally, rows_only=True)
     if predictions.rejected:
         raise DocumentError(**rows.rejected_rows(*predictions.rejected[0])[:1].to_pylist()[0])
     return predictions

@@ -11,8 +11,13 @@ from builders import folder_of
 import sparkfcm
 from sparkfcm.demo_corpus import UNSEEN, labelled_records
 from sparkfcm.errors import SparkfcmError, UsageError
-from sparkfcm.models.model import StoredModel
+from sparkfcm.extraction.extractor import Extractor, Setup
+from sparkfcm.extraction.options import ExtractOptions
+from sparkfcm.formats.options import IngestOptions
+from sparkfcm.models.model import StoredModel, by_kind
 from sparkfcm.models.summary import training_summary
+from sparkfcm.serving.predictor import documents_table
+from sparkfcm.tally import Tally
 
 RECORDS = list(labelled_records())
 TEXTS = UNSEEN.read_text().splitlines()
@@ -55,8 +60,34 @@ assert not {{"spacy", "torch", "pyspark"}} & set(sys.modules)
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_a_doubtful_mention_is_written_only_with_a_row_that_needs_it(tmp_path):
-    sparkfcm.train(RECORDS[::5], weak := tmp_path / "model", epochs=2)
+@pytest.fixture(scope="module")
+def weak(tmp_path_factory):
+    sparkfcm.train(RECORDS[::5], folder := tmp_path_factory.mktemp("weak") / "model", epochs=2)
+    return folder
+
+
+def test_the_pairs_that_go_unscored_would_give_no_row(weak):
+    setup = Setup(*by_kind(StoredModel.load(weak)), ExtractOptions.of(min_probability=0.4))
+    texts = [record["text"].lower() for record in RECORDS]
+    [documents] = documents_table(texts, IngestOptions(**setup.annotation)).to_batches()
+
+    def scored_and_chosen(**how):
+        blocks = list(Extractor(setup).predict(documents, Tally(), **how).relations)
+        chosen = [key for block in blocks for key in block.pairs.keys(block.chosen)]
+        return sum(len(block.pairs.keys()) for block in blocks), chosen
+
+    (every, rows), (fewer, same_rows) = scored_and_chosen(), scored_and_chosen(rows_only=True)
+    assert 0 < len(rows) <= fewer < every
+    assert same_rows == rows
+
+
+def test_a_text_has_the_same_rows_alone_as_among_many(predictor):
+    many = predictor.relations(TEXTS * 200).to_pylist()
+    alone = predictor.relations(TEXTS).to_pylist()
+    assert many[: len(alone)] == alone
+
+
+def test_a_doubtful_mention_is_written_only_with_a_row_that_needs_it(weak):
     texts = [record["text"].lower() for record in RECORDS]
     sure = StoredModel.load(weak).entities.calibration.threshold
 
