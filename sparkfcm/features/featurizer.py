@@ -1,5 +1,7 @@
 """The one place where templates run, for `featurize`, `train` and `extract` alike."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sparkfcm.documents.batch import Spans, Tokens
@@ -12,10 +14,18 @@ _USUAL_ENTRIES = 32
 
 def featurize(template: Template, tokens: Tokens, candidates: Pairs | Spans) -> Column:
     """Make a template's column for a block of candidates."""
-    room = count_candidates(candidates) * _USUAL_ENTRIES
+    return featurize_together([template], tokens, candidates)
+
+
+def featurize_together(
+    templates: Sequence[Template], tokens: Tokens, candidates: Pairs | Spans
+) -> Column:
+    """Make some templates' columns, one after another in the same arrays."""
+    room = count_candidates(candidates) * len(templates) * _USUAL_ENTRIES
     while True:
         out = Output(np.empty((len(Column._fields), room), np.int32), np.zeros(1, np.uint32))
-        template.kernel(tokens, candidates, out)
+        for template in templates:
+            template.kernel(tokens, candidates, out)
         size = int(out.size[0])
         if size <= room:
             return Column(*out.entries[:, :size].copy())  # a view would hold on to all the room

@@ -14,20 +14,22 @@ from sparkfcm.primitives.lists import join
 
 MAX_LENGTH = 32
 BLOCK_SPANS = 12_288
+BLOCK_WORDS = 4 * BLOCK_SPANS
+"""A lone token has few features, and a block projects each of its distinct words only once."""
 
 STARTS, ENDS, GOES_ON = 0, 1, 2
 """The columns of a table of costs, which has a row per token."""
 
 
-def in_blocks(spans: Spans) -> Iterator[Spans]:
-    for start in range(0, len(spans.start), BLOCK_SPANS):
-        yield spans.take(slice(start, start + BLOCK_SPANS))
+def in_blocks(spans: Spans, size: int = BLOCK_SPANS) -> Iterator[Spans]:
+    for start in range(0, len(spans.start), size):
+        yield spans.take(slice(start, start + size))
 
 
 def token_blocks(docs: DocumentBatch) -> Iterator[Spans]:
     """Every token, as a span of its own."""
     tokens = np.arange(len(docs.tokens.word), dtype=np.int32)
-    return in_blocks(docs.spans(tokens, tokens + 1, tokens))
+    return in_blocks(docs.spans(tokens, tokens + 1, tokens), BLOCK_WORDS)
 
 
 def candidate_blocks(

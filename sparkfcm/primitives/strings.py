@@ -17,7 +17,8 @@ class Strings(NamedTuple):
 
 def as_strings(array: pa.Array) -> Strings:
     """View an Arrow string array, with null as the empty string."""
-    array = (array.fill_null("") if array.null_count else array).cast(pa.string())
+    array = array.fill_null("") if array.null_count else array
+    array = array if array.type == pa.string() else array.cast(pa.string())
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets or bytes(4), np.int32)[array.offset :][: len(array) + 1]
     strings = Strings(bounds, np.frombuffer(data or b"", np.uint8))

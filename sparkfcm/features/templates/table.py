@@ -6,6 +6,7 @@ emits: add a row with the next version, and keep the old one out of every set.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sparkfcm.documents.batch import SPELLING, WORD_CLASSES, Tokens
@@ -30,7 +31,7 @@ class Template:
     typed: bool = False  # whether it is conjoined with the mentions' types
     version: int = 1
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Its name in manifests, and its column's."""
         return f"{self.name}_v{self.version}"
