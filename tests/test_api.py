@@ -115,7 +115,7 @@ def test_train_replaces_nothing_else(tmp_path):
         ({"epochs": 0}, "epochs=0: .* greater than or equal to 1"),
         ({"rate": float("nan")}, "rate=nan"),
         ({"factors": 3}, "no setting 'factors'; use model, "),
-        ({"kind": "events"}, "use one of relations, entities"),
+        ({"kind": "events"}, "use one of extractor, relations, entities"),
         ({"kind": "entities", "entities": "other"}, "`entities` goes with"),
         ({"types": "brown"}, "go with `lexicon`, and only"),
         ({"symmetric": ["spose"], **QUICK}, "`symmetric` spose: the labels are"),
@@ -123,7 +123,7 @@ def test_train_replaces_nothing_else(tmp_path):
 )
 def test_an_error_in_training_names_the_keyword(tmp_path, keywords, message):
     with pytest.raises(SparkfcmError, match=message):
-        sparkfcm.train(TRAIN, tmp_path, **keywords)
+        sparkfcm.train(TRAIN, tmp_path, **{"kind": "relations"} | keywords)
 
 
 def test_other_errors_name_the_keyword_too(toy_relation_model, tmp_path):

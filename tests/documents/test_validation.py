@@ -16,7 +16,7 @@ LONG = schema.MAX_TOKENS_PER_SENTENCE + 1
 
 
 def mention(start=0, end=3, token_start=0, token_end=1, head=0):
-    return {"mentions": [("m", start, end, token_start, token_end, head, None, None, None)]}
+    return {"mentions": [("m", start, end, token_start, token_end, head, None, None, None, None)]}
 
 
 DAMAGE = {

@@ -116,7 +116,7 @@ def test_another_pairing_may_cross_sentences(toy_relation_model):
         first, second = np.array([[0], [1]], np.int32)
         one, other = mentions.spans.take(first), mentions.spans.take(second)
         paths = find_paths(corpus.tokens, one.head, one.head)
-        yield Pairs(one, other, first, second, paths, find_lists(corpus.tokens, mentions.spans))
+        yield Pairs(one, other, first, second, paths, find_lists(corpus.tokens, mentions))
 
     extractor = Extractor(Setup(toy_relation_model, None, ExtractOptions(min_probability=0)))
     extractor.predictor.pairing = across

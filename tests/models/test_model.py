@@ -23,7 +23,9 @@ def test_a_copied_folder_is_the_same_model(copy, toy_relation_model):
 
 
 def test_the_wrong_kind_is_refused(copy):
-    with pytest.raises(SparkfcmError, match="a model of relations, and one of entities is needed"):
+    with pytest.raises(
+        SparkfcmError, match="a model of relations, and a model of entities is needed"
+    ):
         EntityModel.load(folder_of(copy))
 
 

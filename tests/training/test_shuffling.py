@@ -18,8 +18,10 @@ def test_an_epoch_has_each_example_once_in_even_rounds(count, rounds):
 
 def test_a_split_of_many_examples_holds_out_the_lowest_keys(tmp_path):
     keys = np.random.default_rng(0).integers(2**62, size=600_000)
-    shard = SimpleNamespace(split_keys=keys, weights=np.ones(len(keys)), negative=keys % 2)
-    train, dev, given, _ = split.choose_split(shard, SingleWorker(), tmp_path)
+    shard = SimpleNamespace(
+        split_keys=keys, sentence_keys=keys, weights=np.ones(len(keys)), negative=keys % 2
+    )
+    train, dev, given, *_ = split.choose_split(shard, SingleWorker(), tmp_path)
     assert not given
     assert len(dev) == pytest.approx(split.HELD_OUT_SHARE * len(keys), rel=0.01)
     assert keys[dev].max() < keys[train].min()

@@ -2,13 +2,17 @@ from dataclasses import replace
 
 import literal
 import numpy as np
-from builders import ALL_LAYERS, corpus, document, random_documents
+import pytest
+from builders import ALL_LAYERS, corpus, document, random_documents, tiny_vectors
 from hypothesis import given, settings
 
+from sparkfcm.documents.batch import WORD_CLASSES
+from sparkfcm.documents.words_only import WordsOnlyBatch
 from sparkfcm.features.columns import NO_TOKEN
 from sparkfcm.features.featurizer import featurize
 from sparkfcm.features.pairs import pair_blocks
 from sparkfcm.features.templates.table import PAIR_TEMPLATES, SPAN_TEMPLATES, WORDS
+from sparkfcm.vectors.table import read_vectors
 
 TEMPLATES = {template.name: template for template in PAIR_TEMPLATES + SPAN_TEMPLATES}
 
@@ -60,14 +64,26 @@ def test_fm_templates_are_table_3(rows):
         assert found == [table[name] for table in tables]
 
 
+@pytest.fixture(scope="module")
+def vectors(tmp_path_factory):
+    return read_vectors(tiny_vectors(tmp_path_factory.mktemp("vectors")))
+
+
+def as_read(template, rows, vectors, layers=ALL_LAYERS):
+    if WORD_CLASSES in template.layers:
+        return WordsOnlyBatch(corpus(rows, ()), vectors)
+    return corpus(rows, layers)
+
+
 @settings(max_examples=40)
 @given(random_documents())
-def test_a_template_reads_only_its_own_sentence_and_the_layers_that_it_declares(rows):
-    together, alone = corpus(rows), [corpus([row]) for row in rows]
+def test_a_template_reads_only_its_own_sentence_and_the_layers_that_it_declares(vectors, rows):
     for template in TEMPLATES.values():
-        found = entries(template, together)
-        assert set(template.layers.split()) <= set(ALL_LAYERS)
-        assert found == entries(template, corpus(rows, template.layers.split())), template.name
+        layers = template.layers.split()
+        found = entries(template, as_read(template, rows, vectors))
+        assert set(layers) <= {*ALL_LAYERS, WORD_CLASSES}
+        assert found == entries(template, as_read(template, rows, vectors, layers)), template.name
+        alone = [as_read(template, [row], vectors) for row in rows]
         assert found == [c for one in alone for c in entries(template, one)], template.name
         if template.emits == WORDS:
             assert all(place is not None for candidate in found for place, _ in candidate)
@@ -75,10 +91,10 @@ def test_a_template_reads_only_its_own_sentence_and_the_layers_that_it_declares(
 
 @settings(max_examples=10)
 @given(random_documents())
-def test_compiled_templates_emit_what_their_python_does(rows):
+def test_compiled_templates_emit_what_their_python_does(vectors, rows):
     """An overflow that the compiler assumes away would change stored models' keys unseen."""
-    documents = corpus(rows)
     for template in TEMPLATES.values():
+        documents = as_read(template, rows, vectors)
         with np.errstate(over="ignore"):
             interpreted = entries(template, documents, template.kernel.py_func)
         assert interpreted == entries(template, documents), template.name
