@@ -48,7 +48,7 @@ class Predictions:
         self.relations = map(self._note_arguments, self.relations)
 
     def entities(self) -> Entities:
-        """The mentions. Read `relations` first: doubtful ones make this read what is left."""
+        """The mentions to write. If any is doubtful, this uses up `relations`: read that first."""
         if not self.doubtful.any():
             return self.candidates
         deque(self.relations, maxlen=0)
@@ -93,7 +93,7 @@ class Setup(NamedTuple):
         changes: dict[str, Any] = {} if "ner" in self.layers else {"ner": False}
         if rules := next((m.tokenizer_rules for m in models if m.tokenizer_rules), None):
             changes["rules"] = rules
-        # Even with no layer, a model that was trained on a parse has learnt its choice of heads.
+        # A model that was trained on parsed text needs the parse to choose its mentions' heads.
         needs_heads = any(m.manifest.parse_schemes and not m.tokenizer_rules for m in models)
         if self.layers.isdisjoint(LAYERS) and not needs_heads:
             changes["parse"] = False
@@ -133,7 +133,7 @@ class Extractor:
         """Run the pipeline, and add to `tally` what it read. Raise on a mismatch.
 
         The share of unseen types is judged on all that `tally` holds so far. With `partial`, the
-        caller will add up several parts and give their tally to `guards.check_types` instead.
+        caller will add up several parts and give their tally to `compatibility.check_types`.
         With `rows_only`, it wants no scores of the pairs that give no row.
         """
         self.check(documents)

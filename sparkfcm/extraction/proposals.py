@@ -39,8 +39,8 @@ class BoundaryTagger:
             logits = margins.T * self._calibration.inverse_temperature - self._calibration.bias
             odds[self._rows, block.start[0] : block.end[-1]] = np.exp(logits.clip(-20, 20))
         begin, inside, last, unit = odds / (1 + odds.sum(axis=0))
-        # A mention goes on if both tokens at a gap allow it. An even chance is free, since a
-        # long mention would otherwise pay for the same doubt at every gap.
+        # A mention goes on if both tokens at a gap allow it. That costs nothing from a
+        # probability of one half, so that a long mention is not penalised at every gap.
         goes_on = np.minimum(np.roll(begin + inside, 1), inside + last)
         rates = np.empty((len(begin), 3), np.float32)
         rates[:, STARTS], rates[:, ENDS] = begin + unit, last + unit

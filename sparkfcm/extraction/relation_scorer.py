@@ -35,7 +35,7 @@ class Scores(Protocol):
     def attributions(
         self, chosen: np.ndarray, labels: np.ndarray, origins: np.ndarray, size: int
     ) -> np.ndarray:
-        """Token `t`'s part in the margin of `labels[i]`, at `origins[i] + t` of `size` values."""
+        """`size` values: at `origins[i] + t`, what token `t` adds to the margin of `labels[i]`."""
 
 
 class PairScorer(Protocol):

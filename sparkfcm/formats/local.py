@@ -21,7 +21,13 @@ from sparkfcm.formats.files import common_root
 from sparkfcm.formats.listing import File, expand_glob, list_files, readable
 from sparkfcm.formats.options import IngestOptions, table_kind
 from sparkfcm.formats.parts import Part, read_parts
-from sparkfcm.formats.raw_texts import BLOCK_BYTES, RAW_FIELDS, doubtful, raw_texts, reads_as_text
+from sparkfcm.formats.raw_texts import (
+    BLOCK_BYTES,
+    RAW_FIELDS,
+    invalid_rows,
+    raw_texts,
+    reads_as_text,
+)
 from sparkfcm.formats.records import Item, RawTexts, Record
 from sparkfcm.formats.repeats import RepeatRule, drop_repeats
 from sparkfcm.formats.sharing import in_reading_order
@@ -80,7 +86,7 @@ def _sound_texts(documents: list[Any] | pa.Table) -> RawTexts | None:
     except (UnicodeError, pa.ArrowException):  # a lone surrogate, or over 2 GB of text
         return None
     found = raw_texts(columns)
-    return None if columns["text"].null_count or doubtful(found).any() else found
+    return None if columns["text"].null_count or invalid_rows(found).any() else found
 
 
 def _in_groups(texts: RawTexts) -> Iterator[RawTexts]:

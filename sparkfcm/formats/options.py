@@ -117,7 +117,7 @@ class IngestOptions(Settings, frozen=True):
 
     @property
     def may_repeat_ids(self) -> bool:
-        """Those of plain text are made from the file and the line."""
+        """The ids of plain text hold the file and the line, so they cannot repeat."""
         return self.format != "text"
 
     @property

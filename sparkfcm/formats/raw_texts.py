@@ -36,7 +36,7 @@ def empty_maps(column: str, count: int) -> pa.Array:
     return pa.MapArray.from_arrays(np.zeros(count + 1, np.int32), keys, items, kind)
 
 
-def doubtful(texts: RawTexts) -> np.ndarray:
+def invalid_rows(texts: RawTexts) -> np.ndarray:
     """The rows that `check_document` would refuse. Read them as records, to learn why."""
     rows = texts.columns
     found = [rows["doc_id"].is_null(), is_blank(rows["doc_id"])]

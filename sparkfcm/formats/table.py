@@ -20,7 +20,7 @@ from sparkfcm.formats import jsonl
 from sparkfcm.formats.delimited import no_column, split_csv
 from sparkfcm.formats.json_records import as_metadata, read_object
 from sparkfcm.formats.options import FIELDS, PLAIN_FIELDS, IngestOptions
-from sparkfcm.formats.raw_texts import RAW_FIELDS, doubtful, raw_texts, reads_as_text
+from sparkfcm.formats.raw_texts import RAW_FIELDS, invalid_rows, raw_texts, reads_as_text
 from sparkfcm.formats.records import Format, Item, RawTexts, Record, Skipped
 from sparkfcm.primitives.lists import booleans, offsets_of
 
@@ -67,7 +67,7 @@ def read_rows(sources: pa.Array, rows: pa.RecordBatch, options: IngestOptions) -
     """Raw texts as columns, and any other rows, the bad ones among them, as records."""
     columns, others = column_names(options), np.ones(len(rows), np.bool_)
     if texts := _as_raw_texts(sources, rows, columns, options):
-        others = doubtful(texts)
+        others = invalid_rows(texts)
         yield RawTexts(texts.columns.filter(~others)) if others.any() else texts
         for name in {*rows.schema.names} - {*columns.values(), *options.metadata}:
             yield Skipped(_UNREAD + name, int(booleans(rows[name].is_valid())[~others].sum()))

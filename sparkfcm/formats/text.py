@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sparkfcm.documents.raw_document import RawDocument
 from sparkfcm.errors import DocumentError
 from sparkfcm.formats.options import IngestOptions
-from sparkfcm.formats.raw_texts import doubtful, is_blank, numbered_sources, raw_texts
+from sparkfcm.formats.raw_texts import invalid_rows, is_blank, numbered_sources, raw_texts
 from sparkfcm.formats.records import Format, RawTexts, Record, whole_file
 from sparkfcm.primitives.lists import booleans
 from sparkfcm.primitives.strings import as_strings
@@ -38,7 +38,7 @@ def reader(options: IngestOptions) -> Format:
 def read_texts(sources: pa.Array, texts: pa.Array) -> Iterator[RawTexts | Record]:
     """Many texts at once. A bad one comes as a record, for `parse` to reject."""
     found = raw_texts({"source": sources, "text": texts})
-    bad = doubtful(found)
+    bad = invalid_rows(found)
     suspects = booleans(pc.match_substring_regex(texts, _MAY_BE_OTHER))
     if not as_strings(texts).data.all():
         suspects |= booleans(pc.match_substring(texts, "\0"))

@@ -10,6 +10,7 @@ from pathlib import Path, PosixPath
 from sparkfcm.errors import SparkfcmError
 
 BOOKKEEPING = "_sparkfcm"
+"""The subfolder for all that is not a public table. Spark and pyarrow skip it by its name."""
 
 Recheck = Callable[[], None]
 

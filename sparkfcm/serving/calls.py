@@ -56,7 +56,7 @@ def require_columns(present: Collection[str], needed: Sequence[str]) -> None:
 def predict_all(extractor: Extractor, documents: pa.RecordBatch, tally: Tally) -> Predictions:
     """An unusable document raises, so that none goes missing unseen.
 
-    `tally` is shared by the batches of one call or task, so that the guards judge them together.
+    `tally` is shared by the batches of one call or task, so that the checks judge them together.
     """
     predictions = extractor.predict(documents, tally, rows_only=True)
     if predictions.rejected:

@@ -95,7 +95,7 @@ def _extract(run: Extraction, source: Source, batch: str, *, prune: bool) -> Out
             writer.remove(batch)
             outcome.pruned.append(batch)
         elif old:
-            outcome.failed[batch] = str(reading.stays(batch, writer.folder.root))
+            outcome.failed[batch] = str(reading.batch_kept_error(batch, writer.folder.root))
         else:  # a quiet day must not fail a scheduler's run
             logger.warning("%s", nothing)
     except SparkfcmError as error:
@@ -165,7 +165,7 @@ def _produce(
 
 
 def _with_null_for_no_metadata(documents: pa.RecordBatch) -> pa.RecordBatch:
-    """As stored documents come out of `PandasCodec`."""
+    """Turn empty maps into nulls, as `PandasCodec` does for stored documents."""
     metadata, rows = documents["metadata"], np.arange(len(documents))
     kept = metadata.take(pa.array(rows, mask=np.diff(metadata.offsets) == 0))
     return documents.set_column(documents.schema.get_field_index("metadata"), "metadata", kept)

@@ -20,7 +20,7 @@ from sparkfcm.spark.io.inputs.source import Source
 from sparkfcm.spark.io.tables.layouts import DOCS, check_batch_name
 from sparkfcm.spark.io.tables.records import BatchRecord
 from sparkfcm.spark.io.tables.writer import writing
-from sparkfcm.spark.stages.reading import NoDocuments, stage_documents, stays
+from sparkfcm.spark.stages.reading import NoDocuments, batch_kept_error, stage_documents
 
 _DEFAULTS = IngestOptions()
 
@@ -72,7 +72,7 @@ def _ingest(source: Source, destination: Destination) -> BatchRecord:
             staged = stage_documents(source, batch, writer.stage, destination.max_rejected)
         except NoDocuments:
             if batch in writer.records:
-                raise stays(batch, writer.folder.root) from None
+                raise batch_kept_error(batch, writer.folder.root) from None
             raise
         settings = source.options.settings
         return writer.publish(staged, batch, input_fingerprint=fingerprint, settings=settings)

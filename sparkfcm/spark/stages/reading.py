@@ -98,7 +98,7 @@ def left_out(converted: Converted, batch: str) -> Iterator[Rows | BatchTally]:
     yield BatchTally(batch, Tally(counts, converted.skipped))
 
 
-def stays(batch: str, folder: object) -> SparkfcmError:
+def batch_kept_error(batch: str, folder: object) -> SparkfcmError:
     """In place of `NoDocuments`, where the batch exists."""
     return SparkfcmError(
         f"The input holds no documents, so the batch {batch!r} of {folder} stays as it is. "

@@ -10,8 +10,6 @@ from sparkfcm.errors import UsageError
 from sparkfcm.extraction import rows as extraction
 from sparkfcm.primitives.local_files import BOOKKEEPING
 
-"""The subfolder for all that is not a public table. Spark and pyarrow skip it by its name."""
-
 RUNS = pa.schema(
     [
         ("content_id", pa.string()),
