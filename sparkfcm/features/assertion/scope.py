@@ -40,6 +40,7 @@ NO_CUE = -1
 _HEDGED = KINDS.index(HEDGED)
 
 _ITEM = 4  # the most words in an item of a list, or before the head of a noun phrase
+_LONG_LIST = 24
 _VERB_GROUP = 3  # the words after a cue that may still belong to it: "not have been said that"
 _NEAR = 8  # how far a cue of a predicate or a subject is from a pair that it lies outside
 
@@ -109,12 +110,8 @@ def _governs(marks: Marks, cue: int, pair: _Pair) -> bool:
     is_outside = not pair.first_end <= cue < pair.second_end
     if is_outside and not is_named and _is_presupposed(roles, pair):
         return False
-    if role & SENTENCE and cue >= pair.second_end:
-        others = BREAK if after == pair.end else BREAK | RELATIVE | AND
-        is_near = after == pair.end or cue - pair.second_end <= _NEAR
-        return is_near and not _any(roles, pair.second_end, cue, others)
     if role & SENTENCE:
-        return not _any(roles, after, pair.first, BREAK)
+        return _is_in_same_statement(roles, cue, after, pair)
     looks_ahead = role & (PREDICATE | CLAUSE) != 0 or is_verb
     return looks_ahead and cue <= pair.second and _reaches(marks, cue, pair)
 
@@ -175,6 +172,17 @@ def _is_said_of_the_noun(roles: np.ndarray, cue: int, pair: _Pair) -> bool:
 
 
 @inline
+def _is_in_same_statement(roles: np.ndarray, cue: int, after: int, pair: _Pair) -> bool:
+    """Whether a condition, or a final question mark, applies to the pair's clause."""
+    if cue < pair.second_end:
+        return not _any(roles, after, pair.first, BREAK)
+    if after == pair.end:
+        return not _any(roles, pair.second_end, cue, BREAK)
+    is_near = cue - pair.second_end <= _NEAR
+    return is_near and not _any(roles, pair.second_end, cue, BREAK | RELATIVE | AND)
+
+
+@inline
 def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
     """Whether the predicate or the clause that a cue opens goes on to the second mention."""
     roles, after = marks.roles, marks.end[cue]
@@ -183,11 +191,14 @@ def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
         in_relative = _any(roles, max(cue - 2, pair.start), cue, RELATIVE)
         if in_relative or pair.first - after > _NEAR:
             return False
-    has_verb, token = not is_clause, after  # once a clause has its verb, another can start
+    # Once a clause has its verb, another can start. In "Acme has no", the verb came first.
+    has_verb = not is_clause or (cue >= pair.first_end > pair.start and not roles[cue] & HEDGE)
+    is_next = cue < pair.first and _count_others(roles, after, pair.first, ARTICLE) == 0
+    cleft, token = pair.first_end if is_next else -1, after  # as in "it was not Ada who"
     while token < pair.second:
         role = 0 if pair.first <= token < pair.first_end else roles[token]
         is_close = token - after < _VERB_GROUP
-        if role & THAT and is_close:
+        if (role & THAT and is_close) or (role & (THAT | RELATIVE) and token == cleft):
             is_clause, has_verb = True, False
         elif role & OPEN:
             token = _closing(roles, token, pair.second, CLOSE)
@@ -199,6 +210,8 @@ def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
                 return token + 1 == pair.second and cue >= pair.first_end  # an apposition
         elif role & (BREAK | CLOSE) or (role & VERB and not (is_clause or is_close)):
             return False
+        if role & TIME and after < token < pair.first:
+            return False
         if has_verb and _starts_another_clause(roles, cue, token, role, pair):
             return False
         has_verb |= role & VERB != 0
@@ -209,7 +222,7 @@ def _reaches(marks: Marks, cue: int, pair: _Pair) -> bool:
 @inline
 def _starts_another_clause(roles: np.ndarray, cue: int, token: int, role: int, pair: _Pair) -> bool:
     if token < pair.first:
-        return role & (RELATIVE | THAT | TIME | AND) != 0
+        return role & (RELATIVE | THAT | AND) != 0
     if role & AND and token != pair.first_end:
         # "And" goes on with a list of mentions, and a hedge also over "and join".
         words = _count_others(roles, token + 1, pair.second, ARTICLE | LINK)
@@ -219,12 +232,12 @@ def _starts_another_clause(roles: np.ndarray, cue: int, token: int, role: int, p
 
 @inline
 def _continues_list(roles: np.ndarray, comma: int, pair: _Pair) -> bool:
-    """Whether only short items lie between a comma and a conjunction."""
+    """Whether short items follow a comma, up to a conjunction or for long enough."""
     if roles[comma + 1] & AND:
         return _any(roles, max(comma - _ITEM - 1, pair.start), comma, COMMA)
     length = 0
     for token in range(comma + 1, pair.end):
-        if roles[token] & (AND | OR):
+        if roles[token] & (AND | OR) or token - comma > _LONG_LIST:
             return True
         length = 0 if roles[token] & COMMA else length + (not roles[token] & LINK)
         if length > _ITEM or roles[token] & (BREAK | RELATIVE | VERB | PREPOSITION | ANY_KIND):
