@@ -99,6 +99,17 @@ def test_batches_are_in_order_of_ingest_but_a_series_in_order_of_number(
     assert [found[f"d{n}"] for n in range(len(order))] == order
 
 
+def test_other_cues_outdate_a_batch(docs, tables, summary, tmp_path):
+    (cues := tmp_path / "cues.txt").write_text("[hedged]\njoined")
+    assert summary(docs, "--cues", cues)["outdated"] == ["a", "b"]
+    assert done(summary(docs, "--cues", cues, "--refresh")) == ["a", "b"]
+    query = f"SELECT DISTINCT assertion, assertion_cue FROM '{tables}/relations/*/*.parquet'"
+    assert duckdb.sql(query).fetchall() == [("hedged", "joined")]
+    assert summary(docs, "--cues", cues)["outdated"] == []
+    cues.write_text("[negated]\njoined")
+    assert summary(docs, "--cues", cues)["outdated"] == ["a", "b"]
+
+
 def test_tables_of_format_1_are_extended(spark, cli, tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "released/format-1.tar.xz", tmp_path)
     docs, tables = tmp_path / "documents", tmp_path / "tables"

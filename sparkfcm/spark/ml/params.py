@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -61,9 +62,10 @@ class Stage(Params):
 
 
 def _checked(setting: Setting, value: Any) -> Any:
-    """Lists and dicts stay as they were given, which is how Spark will save and load them."""
+    """Lists and dicts stay as given, which is how Spark saves them. A path becomes its content."""
     converted = setting.check(value)
-    return value if isinstance(converted, tuple) else converted
+    is_plain = isinstance(converted, tuple) and not isinstance(value, str | Path)
+    return value if is_plain else converted
 
 
 def _add_accessors(stage: type[Stage], name: str) -> None:

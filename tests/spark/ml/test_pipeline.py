@@ -97,6 +97,14 @@ def test_what_is_not_a_document_is_refused(spark, documents, toy_relation_model)
         model.transform(documents.withColumn("heads", F.array(F.lit(-1)))).collect()
 
 
+def test_a_file_of_cues_is_a_param(spark, documents, toy_relation_model, tmp_path):
+    (cues := tmp_path / "cues.txt").write_text("[hedged]\njoined")
+    model = RelationExtractorModel.open(spark, folder_of(toy_relation_model)).setCues(cues)
+    model.save(str(tmp_path / "saved"))
+    rows = RelationExtractorModel.load(str(tmp_path / "saved")).transform(documents)
+    assert {row.assertion_cue for row in rows.collect()} == {"joined", None}
+
+
 def test_the_guards_of_extract_apply(spark, documents, toy_relation_model):
     model = RelationExtractorModel.open(spark, folder_of(toy_relation_model))
     other_scheme = documents.withColumn("parse_scheme", F.lit("ud"))
