@@ -1,6 +1,7 @@
 """Query the tables that `extract` wrote.
 
-The tables are relations, entities, facts, rejected, versions and runs; --documents adds documents.
+The tables are facts, document_facts, relations, entities, rejected, versions and runs;
+--documents adds documents.
 
 examples:
   sparkfcm sql tables "SELECT relation, count(*) AS n FROM relations GROUP BY 1 ORDER BY n DESC"

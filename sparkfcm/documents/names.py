@@ -19,7 +19,8 @@ PRONOUNS = sorted(
 
 # Signs that tell names apart, as in C++, C# and CD4+, are not among these.
 _PUNCTUATION = (
-    r"""[\s!"'()*,./:;?\[\\\]_`{|}\-¡«·»¿\u2010-\u2027\u2039\u203a\u3001\u3002\u300c-\u300f]"""
+    r"""[\s!"'()*,./:;?\[\\\]_`{|}\-"""
+    r"""\u00a1\u00ab\u00b7\u00bb\u00bf\u2010-\u2027\u2039\u203a\u3001\u3002\u300c-\u300f]"""
 )
 _LETTER, _APOSTROPHE = r"[^\W\d]", r"['\u2019]"
 _DROPPED = (
@@ -27,7 +28,7 @@ _DROPPED = (
     rf"(?<=\w){_APOSTROPHE}(?=\w)",
     rf"(?<=\b{_LETTER})\.(?={_LETTER}\b)",  # between initials
     r"""^\W?(?:the|an?)\s+(?=["'\u2018\u201c]?\w)""",
-    r"[\u00ad\u200b\u2060\ufeff®™]",
+    r"[\u00ad\u200b\u2060\ufeff\u00ae\u2122]",
 )
 _MEANINGFUL = r"(?<=\d)[.,/:-]\d|(?<!\w)-\d|(?<=\w)-$"  # as in 2.5, -5 and CD4-
 

@@ -136,7 +136,9 @@ def test_a_catalog_in_an_awkward_path_shows_later_batches(spark, cli, tmp_path):
     assert "in memory" in cli("register", tmp_path / ODD).stderr
     views.register_in_catalog("news", Store.open(spark, tmp_path / ODD, TABLES))
     spouses("008", ("1", "Bob", "Ada", 0.5, "a"))
-    assert spark.table("news.facts").collect() == [("Ada", "spouse", "Bob", 2, 2, 0.9, "b", "2")]
+    assert [row[:8] for row in spark.table("news.facts").collect()] == [
+        ("Ada", "spouse", "Bob", 2, 2, 0.9, "b", "2")
+    ]
     assert sorted(spark.table("news.runs").select("batch").collect()) == [("007",), ("008",)]
 
 

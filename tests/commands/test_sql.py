@@ -66,7 +66,7 @@ def test_empty_tables_and_runs_are_there(cli, tables):
         ("SELECT subject FROM relations", "`subject` cannot be resolved"),
         (
             "SELECT * FROM relation",
-            "The tables are relations, entities, rejected, versions, runs, facts.",
+            "The tables are relations, entities, rejected, versions, runs, document_facts, facts.",
         ),
         ("SELECT int(subject_text) FROM relations WHERE subject_start = -2", "cannot be cast"),
         ("INSERT OVERWRITE DIRECTORY '{}' USING csv SELECT 1", "only reads"),

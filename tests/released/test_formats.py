@@ -70,9 +70,10 @@ def test_a_released_format_opens_whole(spark, cli, tmp_path, name):
     shutil.unpack_archive(HERE / f"{name}.tar.xz", old)
     expected = json.loads((old / "expected.json").read_text())
     assert {"relation", "entity_class"} <= {column for row in expected for column in row}
-    assert rows_of(cli, old / "tables") == expected
+    for row, before in zip(rows_of(cli, old / "tables"), expected, strict=True):
+        assert row == dict.fromkeys(row) | before  # a later column is null
     for row, before in zip(extract(cli, old, tmp_path / "tables"), expected, strict=True):
-        assert row == before | {"probability": pytest.approx(before["probability"], abs=1e-4)}
+        assert row == row | before | {"probability": pytest.approx(before["probability"], abs=1e-4)}
 
     options = "--model", "loglinear", "--epochs", 1, "--json", "--output"
     from_pairs, from_documents = (

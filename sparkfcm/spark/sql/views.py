@@ -7,48 +7,7 @@ from sparkfcm.spark.io.storage import escape_glob
 from sparkfcm.spark.io.tables.layouts import Table
 from sparkfcm.spark.io.tables.store import Store
 from sparkfcm.spark.io.tables.writer import write_empty_batch
-
-_FACTS = """
-WITH named AS (
-  SELECT
-    batch,
-    -- Batches are of one series if their names differ only in numbers, as dates do.
-    regexp_replace(batch, '[0-9]+', '0') AS series,
-    transform(regexp_extract_all(batch, '[0-9]+', 0), digits -> lpad(digits, 100, '0')) AS numbers,
-    coalesce(get_json_object(settings, '$.ingested_at'), '') AS ingested_at
-  FROM {prefix}runs
-), timed AS (
-  -- A day that was ingested late still comes before the days that follow it.
-  SELECT *, min(ingested_at) OVER (PARTITION BY series ORDER BY numbers DESC, batch DESC) AS since
-  FROM named
-), places AS (
-  SELECT batch, row_number() OVER (ORDER BY since, series, numbers, batch) AS place FROM timed
-), seen AS (
-  SELECT batch, doc_id FROM {prefix}versions
-  -- A batch of format 1 may have no versions, and then its rows are all that tells of them.
-  UNION ALL SELECT batch, doc_id FROM {prefix}relations
-  UNION ALL SELECT batch, doc_id FROM {prefix}entities
-  WHERE batch IN (SELECT batch FROM {prefix}runs WHERE format_version = 1)
-), latest AS (
-  SELECT doc_id, max_by(batch, place) AS batch FROM seen JOIN places USING (batch) GROUP BY doc_id
-), stated AS (
-  SELECT
-    if(symmetric, least(subject_text, object_text), subject_text) AS subject,
-    relation,
-    if(symmetric, greatest(subject_text, object_text), object_text) AS object,
-    doc_id, probability, sentence_text
-  FROM {prefix}relations JOIN latest USING (batch, doc_id)
-)
-SELECT
-  subject, relation, object,
-  count(*) AS mentions,
-  count(DISTINCT doc_id) AS documents,
-  max(probability) AS best_probability,
-  max(struct(probability, doc_id, sentence_text)).sentence_text AS example_sentence,
-  max(struct(probability, doc_id, sentence_text)).doc_id AS example_doc_id
-FROM stated
-GROUP BY subject, relation, object
-"""
+from sparkfcm.spark.sql.facts import fact_views
 
 
 def register(tables: Store, documents: Store | None = None) -> list[str]:
@@ -56,8 +15,9 @@ def register(tables: Store, documents: Store | None = None) -> list[str]:
     shown = _public_tables(tables, documents)
     for store, table in shown:
         store.read(table.name).createOrReplaceTempView(table.name)
-    tables.spark.sql(f"CREATE OR REPLACE TEMP VIEW facts AS {_FACTS.format(prefix='')}")
-    return [*(table.name for _, table in shown), "facts"]
+    for name, query in (queries := fact_views()).items():
+        tables.spark.sql(f"CREATE OR REPLACE TEMP VIEW {name} AS {query}")
+    return [*(table.name for _, table in shown), *queries]
 
 
 def register_in_catalog(database: str, tables: Store, documents: Store | None = None) -> list[str]:
@@ -69,14 +29,11 @@ def register_in_catalog(database: str, tables: Store, documents: Store | None = 
     if not re.fullmatch(r"\w+(\.\w+)?", database, re.ASCII):
         raise UsageError(f"{database!r} cannot name a database. Use letters, digits and '_'.")
     quoted = ".".join(f"`{part}`" for part in database.split("."))
-    queries = {
-        table.name: _folder_query(store, table)
-        for store, table in _public_tables(tables, documents)
-    }
-    queries["facts"] = _FACTS.format(prefix=f"{quoted}.")
-    versions = tables.layout.table("versions")
-    if not tables.folder.table(versions).exists():  # as in format 1
-        write_empty_batch(tables.folder, versions)
+    queries = {}
+    for store, table in _public_tables(tables, documents):
+        write_empty_batch(store.folder, table)  # format 1 lacks a table and some columns
+        queries[table.name] = _folder_query(store, table)
+    queries |= fact_views(f"{quoted}.")
     tables.spark.sql(f"CREATE DATABASE IF NOT EXISTS {quoted}")
     for name, query in queries.items():
         tables.spark.sql(f"CREATE OR REPLACE VIEW {quoted}.{name} AS {query}")

@@ -221,11 +221,15 @@ class Writer:
 
 
 def write_empty_batch(folder: Folder, table: Table) -> None:
-    """Add `batch=_schema`, which shows other engines the columns and that `batch` is a string."""
-    file = folder.batch(table, "_schema") / "empty.parquet"
+    """Add `batch=_schema`, which shows other engines the columns and that `batch` is a string.
+
+    Spark takes the columns from `_common_metadata`, or else from any file, perhaps of format 1.
+    """
     empty = _parquet(table.schema.empty_table())
-    if not (file.exists() and file.read_bytes() == empty):
-        file.write_whole(empty)
+    for name in ("empty.parquet", "_common_metadata"):
+        file = folder.batch(table, "_schema") / name
+        if not (file.exists() and file.read_bytes() == empty):
+            file.write_whole(empty)
 
 
 @contextmanager
