@@ -14,6 +14,8 @@ from sparkfcm.documents.schema import FORMAT_VERSION
 from sparkfcm.formats.local import read_files
 from sparkfcm.formats.options import IngestOptions
 
+_CDR_SETS = {"train": "Training", "dev": "Development", "test": "Test"}
+
 # Each corpus: the option that gives its folder, its format, and each split's files.
 _CORPORA = {
     "semeval": (
@@ -42,6 +44,11 @@ _CORPORA = {
         | {"test": "test_triples.json"},
     ),
     "genia": ("genia", "brat", {"dev": "train/*.txt", "test": "devel/*.txt"}),
+    "bc5cdr": (
+        "bc5cdr",
+        "pubtator",
+        {split: f"CDR_{name}Set.PubTator.txt*" for split, name in _CDR_SETS.items()},
+    ),
     "gum": ("data", "conllu", {"all": "gum/*.conllu"}),
     "onestopenglish": ("data", "text", {"all": "text/onestopenglish/*-Txt/*.txt"}),
     "wikitext": ("data", "text", {"all": "text/wikitext-2/wiki.*.tokens"}),
@@ -65,6 +72,7 @@ class Corpora:
     conll: Path | None
     scierc: Path | None
     ade: Path | None = None
+    bc5cdr: Path | None = None
     genia: Path | None = None
 
     @staticmethod
@@ -83,6 +91,7 @@ class Corpora:
         )
         add("--scierc", type=Path, help="a folder with SciERC's train.json, dev.json and test.json")
         add("--ade", type=Path, help="a folder with ADE's train_triples.json and test_triples.json")
+        add("--bc5cdr", type=Path, help="a folder with BC5CDR's three CDR_*Set.PubTator.txt")
         add(
             "--genia", type=Path, help="a folder with train/ and devel/ of BioNLP 2011's GENIA task"
         )

@@ -14,6 +14,7 @@ from sparkfcm.installed import DEFAULT_PIPELINE
 
 EXTRACTOR, RELATIONS, ENTITIES = "extractor", "relations", "entities"
 ON_SPARK = "on Spark"
+MAX_WINDOW = 50
 
 Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
@@ -91,6 +92,13 @@ class TrainingSettings(Settings, frozen=True):
     )
     symmetric: Names = setting((), "labels with no direction", only=RELATIONS, metavar="LABEL")
     max_between: Count | None = setting(None, "the most mentions between a pair", only=RELATIONS)
+    window: Annotated[Count, Field(le=MAX_WINDOW)] | None = setting(
+        None,
+        "pair mentions up to this many sentences apart (default: 0, or for an extractor by where "
+        "the labels lie)",
+        only=RELATIONS,
+    )
+    from_facts: bool = False  # whether its only labels were facts of whole documents
     unseen: bool = setting(False, "follow the FM paper's unseen-entity protocol", only=ENTITIES)
     factors: Annotated[Count, Field(le=256)] = setting(0, "the interactions' rank", only=ENTITIES)
     fine_tune: bool = setting(False, "also learn the words' vectors (default: only for hybrid)")
@@ -110,6 +118,12 @@ class TrainingSettings(Settings, frozen=True):
     tying: Probability = setting(0.7, "how much a label's two directions share")
     averaging: Dropout = setting(0.5, "the weight of earlier epochs in the model")
     min_slot_count: int = 30
+
+    @pydantic.model_serializer(mode="wrap")
+    def _as_release_1_reads(self, dump: Callable[[Self], dict[str, Any]]) -> Any:
+        """It refuses settings that it does not know, so those are stored only if used."""
+        unused = {"window": None, "from_facts": False}.items()
+        return dict(item for item in dump(self).items() if item not in unused)
 
 
 class TrainingOptions(TrainingSettings, frozen=True):
@@ -132,7 +146,7 @@ class TrainingOptions(TrainingSettings, frozen=True):
 
 # The rest differ from part to part of an extractor.
 _EXTRACTOR_SETTINGS = (
-    *("symmetric", "max_between", "vectors", "workers"),
+    *("symmetric", "max_between", "window", "vectors", "workers"),
     *("seed", "epochs", "patience", "refit"),
 )
 

@@ -96,7 +96,24 @@ def _cell(value):
     return '"' + json.dumps(value).replace('"', '""') + '"'
 
 
+_PUBTATOR = f"""d1|t|{TEXT}
+d1\t0\t9\tAda Byron\tPER\tQ1
+d1\t17\t21\tAcme\tORG\tQ2
+d1\tworks_for\tQ1\tQ2
+"""
+_ANNOTATIONS = [
+    {"id": kind, "infons": {"type": kind}, "text": t, "locations": [{"offset": s, "length": e - s}]}
+    for s, e, t, kind in _SPANS
+]
+_BIOC = {
+    "id": "d1",
+    "passages": [{"offset": 0, "text": TEXT, "annotations": _ANNOTATIONS}],
+    "relations": [{"infons": {"type": "works_for"}, "nodes": [{"refid": "PER"}, {"refid": "ORG"}]}],
+}
+
 SAMPLES = {
+    "pubtator": {"in.txt": _PUBTATOR},
+    "bioc": {"in.json": json.dumps({"documents": [_BIOC]})},
     "jsonl": {"in.jsonl": json.dumps(JSONL)},
     "text": {"in.txt": TEXT},
     "table": {

@@ -3,12 +3,22 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import assertion, extractor, fcm_paper, floors, fm_paper, mentions, workers
+from benchmarks.accuracy import (
+    assertion,
+    documents,
+    extractor,
+    fcm_paper,
+    floors,
+    fm_paper,
+    mentions,
+    workers,
+)
 from benchmarks.accuracy.bench import Bench
 from benchmarks.corpora import Corpora
 from sparkfcm.features.mention_types import BROWN, WORDNET
 
 TABLES = {
+    "bc5cdr": documents.bc5cdr,
     "extractor": extractor.extractor,
     "assertion": assertion.assertion,
     "floors": floors.floors,

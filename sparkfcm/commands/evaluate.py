@@ -65,6 +65,9 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(scores))
     else:
+        if documents := scores["scored_by_facts"]:
+            over = f"their facts over the probability {scores['fact_threshold']:g}"
+            print(f"{documents:,} documents are scored as a whole, by {over}.\n")
         _print_scores(f"With {GIVEN}:", scores)
         if scores["end_to_end"]:
             _print_scores(f"\nWith {FOUND}:", scores["end_to_end"])

@@ -25,6 +25,7 @@ _COUNTS = (
     "relations",
     "no_relation",
     "across_sentences",
+    "facts",
     "unlabelled",
     "rejected",
 )

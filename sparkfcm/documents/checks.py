@@ -127,6 +127,7 @@ def _check_relations(raw: RawDocument) -> None:
 def _check_facts(raw: RawDocument) -> None:
     if not raw.facts:
         return
+    raw.relations = raw.relations or None  # some pairs are related, and nobody marked which
     facts = [Fact(*(normalize("NFC", part).strip() for part in fact)) for fact in raw.facts]
     for fact in facts:
         if "" in fact:

@@ -40,9 +40,10 @@ def to_row(raw: RawDocument) -> dict[str, Any]:
         row["mentions"] = _mention_rows(raw, raw.mentions, tokens, sentences)
     if raw.relations is not None:
         row["relations"] = [(r.subject, r.object, r.label, r.weight) for r in raw.relations]
-        row["labelled_pairs"] = raw.labelled_pairs
     if raw.facts is not None:
         row["facts"] = [tuple(fact) for fact in raw.facts]
+    if raw.relations is not None or raw.facts is not None:
+        row["labelled_pairs"] = raw.labelled_pairs
     row["format_version"] = schema.FORMAT_VERSION
     return row
 
@@ -63,9 +64,9 @@ def from_row(row: dict[str, Any]) -> RawDocument:
             raw.mentions.append(mention)
     if row["relations"] is not None:
         raw.relations = [Relation(**relation) for relation in row["relations"]]
-        raw.labelled_pairs = row["labelled_pairs"]
     if row.get("facts") is not None:
         raw.facts = [Fact(**fact) for fact in row["facts"]]
+    raw.labelled_pairs = row["labelled_pairs"] or raw.labelled_pairs
     return raw
 
 

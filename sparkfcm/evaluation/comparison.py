@@ -1,6 +1,6 @@
 """Sets a model's predictions on a batch beside the gold labels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -53,24 +53,39 @@ def compare_relations(
     items = find_list_items(docs.tokens, mentions)
     in_list[~missing] = in_different_items(items, *unpack(gold.keys[~missing]))
     subject, object_ = as_given.subject[kept], as_given.object[kept]
-    sentence = docs.given_mentions.sentence
+    sentence, window = docs.given_mentions.sentence, predictor.model.recipe.window or 0
     causes = {
         "self-relations": subject == object_,
-        "across sentences": sentence[subject] != sentence[object_],
+        "across sentences": abs(sentence[subject] - sentence[object_]) > window,
         "missing a mention": missing & ~predictions.crowded[document],
         "across list items": in_list,
-        "beyond a limit": True,
     }
-    for cause, applies in causes.items():
+    counts.update(count_causes(lost, causes))
+    return counts, Comparison(candidates, gold, rescorer(predictions, predictor))
+
+
+def count_causes(lost: np.ndarray, causes: Mapping[str, np.ndarray]) -> Counts:
+    """Put each gold label that no candidate reaches down to the first cause that applies."""
+    counts = Counts()
+    for cause, applies in {**causes, "beyond a limit": lost}.items():
         counts[NOTE, cause] = int((lost & applies).sum())
-        lost &= np.logical_not(applies)
+        lost = lost & ~applies
+    return counts
+
+
+def rescorer(
+    predictions: Predictions, predictor: RelationPredictor
+) -> Callable[[np.ndarray], Iterator[Block]]:
+    """For `Comparison.rescore`."""
+    docs, mentions = predictions.docs, predictions.arguments
 
     def rescore(keys: np.ndarray) -> Iterator[Block]:
         involved = np.isin(np.arange(len(mentions)), unpack(keys)[0])
-        for pairs, scores in predictor.score(predictions.docs, mentions, items, involved):
+        items = find_list_items(docs.tokens, mentions)
+        for pairs, scores in predictor.score(docs, mentions, items, involved):
             yield pairs.keys(), (pairs.first, pairs.second), scores
 
-    return counts, Comparison(candidates, gold, rescore)
+    return rescore
 
 
 def _labelled_pairs(

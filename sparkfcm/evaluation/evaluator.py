@@ -12,10 +12,12 @@ import pyarrow as pa
 
 from sparkfcm.annotation import migration
 from sparkfcm.documents.batch import DocumentBatch
+from sparkfcm.documents.schema import widened
 from sparkfcm.documents.validation import accept
 from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.evaluation.comparison import compare_entities, compare_relations, without_labels
 from sparkfcm.evaluation.counts import NOTE, Counts
+from sparkfcm.evaluation.facts import compare_facts
 from sparkfcm.evaluation.metrics import LEAK_SHARE, summarize
 from sparkfcm.evaluation.mistakes import Comparison, Mistake, find_mistakes, most_confident
 from sparkfcm.extraction import compatibility
@@ -24,6 +26,7 @@ from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.mentions import rename_types
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.relations import RelationPredictor
+from sparkfcm.features.facts import labelled_by_facts
 from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
 from sparkfcm.models.model import EntityModel, Model, StoredModel, by_kind
@@ -52,7 +55,7 @@ class Evaluator:
     many misses. The tallies of several evaluators add, for `summarize`.
     """
 
-    columns = (*migration.COLUMNS, "domain")
+    columns = (*migration.COLUMNS, "domain", "facts")
     """The columns of the documents table that `count` reads."""
 
     def __init__(
@@ -68,6 +71,7 @@ class Evaluator:
         self.entities = entities if relations else None
         self.options, self.keep = options or ExtractOptions(), keep
         self.label_column = label_column(model.kind)
+        self.label_columns = [self.label_column, *["facts"] * bool(relations)]
         self.mistakes: dict[str, list[Mistake]] = defaultdict(list)
         self.tally = Tally()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
@@ -85,8 +89,7 @@ class Evaluator:
     def count(self, batches: Iterable[pa.RecordBatch]) -> dict[str, Counts]:
         """Count the outcomes on the labelled documents, by setting."""
         totals: dict[str, Counts] = defaultdict(Counter)
-        for batch in batches:
-            labelled = migration.upgrade(batch.filter(batch[self.label_column].is_valid()))
+        for labelled in map(migration.upgrade, self._labelled(batches)):
             if not labelled.num_rows:
                 continue
             self._extractor.check(labelled)
@@ -104,9 +107,8 @@ class Evaluator:
     ) -> dict[str, Any]:
         """All that `evaluate --json` prints. Raise if the counts cannot be trusted."""
         if not counts:
-            raise SparkfcmError(
-                f"there is nothing to evaluate on: no document has `{self.label_column}`"
-            )
+            keys = "` or `".join(self.label_columns)
+            raise SparkfcmError(f"there is nothing to evaluate on: no document has `{keys}`")
         compatibility.check_types(self.tally, self._known_types)
         threshold = self.options.threshold(self.model.calibration)
         scores = {setting: summarize(own, threshold) for setting, own in counts.items()}
@@ -114,7 +116,16 @@ class Evaluator:
             leak = f"The model was trained on {share:.0%} of these sentences"
             logger.warning("%s, so the scores are too hopeful.", leak)
         about = {"model_id": self.model.id, "kind": self.kind, "batches": list(batches)}
+        if scores[GIVEN]["scored_by_facts"]:
+            about["fact_threshold"] = self.model.manifest.fact_threshold
         return {**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}
+
+    def _labelled(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """Those that are scored by their facts come apart from the others."""
+        for batch in map(widened, batches):
+            yield batch.filter(batch[self.label_column].is_valid())
+            if "facts" in self.label_columns:
+                yield batch.filter(labelled_by_facts(batch))
 
     def _compare(self, docs: DocumentBatch) -> Iterator[Setting]:
         if self._extractor.predictor:
@@ -125,17 +136,18 @@ class Evaluator:
     def _compare_relations(
         self, docs: DocumentBatch, predictor: RelationPredictor
     ) -> Iterator[Setting]:
-        extractor, given = self._extractor, docs.batch.drop_columns("relations")
+        extractor, given = self._extractor, docs.batch.drop_columns(["relations", "facts"])
+        compare = compare_facts if labelled_by_facts(docs.batch).all() else compare_relations
         unlisted = given.select(["doc_id", "mentions"]).filter(~only_listed_pairs(given))
         compatibility.check_pairs(unlisted, extractor.relation_model, self.options, finding=False)
         predictions = extractor.predict(given, self.tally, partial=True)
-        yield GIVEN, *compare_relations(docs, predictions, predictor)
+        yield GIVEN, *compare(docs, predictions, predictor)
         # `extract` refuses to find mentions for a model of listed pairs.
         may_find = self.model.manifest.labelled_pairs == "all" or self.options.all_pairs
         if extractor.finds_mentions and may_find:
             hidden = without_labels(given, "mentions")
             predictions = extractor.predict(hidden, Tally(), partial=True)
-            yield FOUND, *compare_relations(docs, predictions, predictor)
+            yield FOUND, *compare(docs, predictions, predictor)
 
     def _compare_entities(
         self, docs: DocumentBatch, detector: MentionDetector

@@ -129,5 +129,6 @@ def summarize(counts: Counts, threshold: float) -> dict[str, Any]:
         "calibration_error": calibration_error(entries(counts, CONFIDENCE)),
         "row_calibration_error": calibration_error(entries(counts, ROW)),
         "sentences": notes["sentences"],
+        "scored_by_facts": notes["scored by facts"],
         "trained_on_share": notes["trained on"] / max(notes["comparable"], 1),
     }

@@ -35,12 +35,17 @@ _NONE = np.zeros(0, np.int64)
 
 
 def with_the_same_heads(mentions: Mentions, score: Score) -> np.ndarray:
-    """Of the pairs that overlapping mentions form between two heads, only the best stands."""
+    """Of the pairs that overlapping mentions form between two heads, only the best stands.
+
+    Mentions that are given as different entities are no rivals, even on the same words.
+    """
     heads = mentions.spans.head
     shares_head = np.bincount(heads)[heads] > 1
     if not shares_head.any():
         return _NONE
     pairs = score(shares_head)
+    if mentions.entity_ids.null_count < len(mentions):
+        heads = heads + hash_strings(mentions.entity_ids)
     best_first = np.lexsort((-pairs.probability, ~pairs.likely))
     keys = pairs.keys[best_first[pairs.permitted[best_first]]]
     ends = np.sort(heads[np.column_stack(unpack(keys))], axis=1)
@@ -60,7 +65,8 @@ def reaching_into_lists(mentions: Mentions, items: ListItems, score: Score) -> n
         return _NONE
     pairs = score(outside)
     first, second = unpack(pairs.keys)
-    reaching = np.flatnonzero(inside[first] != inside[second])
+    together = mentions.sentence[first] == mentions.sentence[second]
+    reaching = np.flatnonzero(together & (inside[first] != inside[second]))
     reaching = reaching[np.argsort((second - first)[reaching], kind="stable")]
     ends = np.column_stack([first, second])[reaching]
     member, outsider = ends[inside[ends]], ends[~inside[ends]]

@@ -14,9 +14,11 @@ from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
 from sparkfcm.extraction.selection import Selector
+from sparkfcm.features.context import NO_CONTEXT, find_context
 from sparkfcm.features.list_items import ListItems, find_list_items
 from sparkfcm.features.pairs import Pairs, pair_blocks
 from sparkfcm.models.model import RelationModel
+from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lists import join, offsets_of
 
@@ -34,19 +36,23 @@ class Pairing(Protocol):
 
 
 @dataclass(frozen=True)
-class SentencePairs:
-    """The `Pairing` of the mentions of each sentence, but not across the `items` of a list."""
+class WindowPairs:
+    """The `Pairing` of the mentions within a recipe's window, but not across a list's `items`."""
 
-    max_between: int | None
+    recipe: Recipe
 
     def __call__(
         self,
         docs: DocumentBatch,
         mentions: Mentions,
-        items: ListItems,
-        involving: np.ndarray | None,
+        items: ListItems | None = None,
+        involving: np.ndarray | None = None,
     ) -> Iterator[Pairs]:
-        return pair_blocks(docs.tokens, mentions, self.max_between, items, involving)
+        recipe, context = self.recipe, NO_CONTEXT
+        if recipe.reads_documents:
+            window = recipe.window or 0
+            context = find_context(docs, mentions, window, nearest_only=recipe.from_facts)
+        return pair_blocks(docs.tokens, mentions, recipe.max_between, items, involving, context)
 
 
 class PairPredictions(NamedTuple):
@@ -83,7 +89,7 @@ class RelationPredictor:
 
     def __init__(self, model: RelationModel, scorer: PairScorer, options: ExtractOptions) -> None:
         self.model, self.scorer = model, scorer
-        self.pairing: Pairing = SentencePairs(model.recipe.max_between)
+        self.pairing: Pairing = WindowPairs(model.recipe)
         self.selector = Selector(model, options)
         self.assertions = AssertionDetector(model, options.cues)
 

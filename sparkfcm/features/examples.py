@@ -54,21 +54,33 @@ def pairable(mentions: Mentions) -> Mentions:
 def pair_examples(
     docs: DocumentBatch, mentions: Mentions, templates: Sequence[Template]
 ) -> Iterator[pa.RecordBatch]:
-    """Featurize every pair of `mentions`, labelled by the batch's relations."""
+    """Featurize the pairs of each sentence's `mentions`, labelled by the batch's relations."""
     mentions = pairable(mentions)
-    gold, arguments = GoldRelations(docs, mentions), describe_arguments(docs, mentions)
-    for pairs in pair_blocks(docs.tokens, mentions):
-        first, second = pairs.first_mention, pairs.second_mention
+    return map(PairExamples(docs, mentions, templates).of, pair_blocks(docs.tokens, mentions))
+
+
+class PairExamples:
+    """Featurizes and labels blocks of pairs of some pairable mentions."""
+
+    def __init__(
+        self, docs: DocumentBatch, mentions: Mentions, templates: Sequence[Template]
+    ) -> None:
+        self._docs, self._sentence, self._templates = docs, mentions.sentence, templates
+        self._gold = GoldRelations(docs, mentions)
+        self._arguments = describe_arguments(docs, mentions)
+
+    def of(self, pairs: Pairs) -> pa.RecordBatch:
+        docs, first, second = self._docs, pairs.first_mention, pairs.second_mention
         arrays = [
-            *_places(docs, mentions.sentence[first]),
-            gold.labels_of(first, second),
-            docs.batch["domain"].take(docs.sentences.document[mentions.sentence[first]]),
-            arguments.take(first),
-            arguments.take(second),
-            *_features(docs, templates, pairs),
+            *_places(docs, self._sentence[first]),
+            self._gold.labels_of(first, second),
+            docs.batch["domain"].take(docs.sentences.document[self._sentence[first]]),
+            self._arguments.take(first),
+            self._arguments.take(second),
+            *_features(docs, self._templates, pairs),
             CueFinder().find(docs, pairs.first, pairs.second).kinds(),
         ]
-        yield pa.record_batch(arrays, schema=pairs_schema(templates))
+        return pa.record_batch(arrays, schema=pairs_schema(self._templates))
 
 
 def span_examples(

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from sparkfcm.documents.alignment import OFFSET_RULE
@@ -48,6 +49,15 @@ def graphemes(text: str) -> Callable[[int], int]:
     """As a reader counts: a flag, a joined emoji or a letter with its accents is one."""
     joined = [at - n for n, at in enumerate(sorted(_inside_graphemes(text)))]
     return lambda offset: offset + bisect_right(joined, offset)
+
+
+def utf8_bytes(text: str) -> Callable[[int], int]:
+    """As BioC's specification counts: an accented letter is two."""
+    starts = list(accumulate((len(c.encode(errors="replace")) for c in text), initial=0))
+    return lambda offset: bisect_left(starts, offset) if offset >= 0 else offset
+
+
+CHARACTERS_OR_BYTES = (code_points, utf8_bytes, utf16_units)
 
 
 def with_bom(text: str) -> Callable[[int], int]:

@@ -31,6 +31,8 @@ FORMAT_NAMES = (
     "crossre",
     "dygie",
     "spert",
+    "pubtator",
+    "bioc",
 )
 
 # The fields of `jsonl`: the strings, and then the lists and objects.

@@ -72,9 +72,11 @@ class HeldOutScores(Section):
     no_vector_share: float  # of the words
     mentions: Score
     relations: Score | None = None
-    across_sentences: int = 0  # of the gold relations
+    across_sentences: int = 0  # of the gold relations: those beyond the window
     missing_a_mention: int = 0  # likewise
     with_a_wrong_mention: int = 0  # of the rows
+    facts: Score | None = None  # by document, with the mentions given
+    facts_beyond_window: int = 0
 
 
 class TrainingSummary(Section):

@@ -8,6 +8,7 @@ from sparkfcm.errors import SparkfcmError, UsageError
 from sparkfcm.features import gap_counts
 from sparkfcm.features.mention_types import LAYERS_OF_SOURCE
 from sparkfcm.features.templates.table import (
+    DOCUMENT_TEMPLATES,
     PAIR_TEMPLATES,
     SPAN_TEMPLATES,
     SPARSE,
@@ -45,6 +46,11 @@ class Recipe(TrainingSettings, frozen=True):
         return WORD_CLASSES in layers_of(self.templates)
 
     @property
+    def reads_documents(self) -> bool:
+        """Whether the model looks beyond a pair's sentence."""
+        return bool(self.window) or self.from_facts
+
+    @property
     def layers(self) -> frozenset[str]:
         """What the model reads beside the words."""
         if self.words_only:
@@ -58,7 +64,8 @@ class Recipe(TrainingSettings, frozen=True):
         """Fill in `template_keys`, leaving out those that need a layer that is not `available`."""
         if self.kind == EXTRACTOR:  # its parts have their own
             return self
-        table = PAIR_TEMPLATES if self.kind == RELATIONS else SPAN_TEMPLATES
+        of_pairs = PAIR_TEMPLATES + DOCUMENT_TEMPLATES * self.reads_documents
+        table = of_pairs if self.kind == RELATIONS else SPAN_TEMPLATES
         sets = {
             emits: name.replace("*", self.features) for emits, name in MODELS[self.model].items()
         }

@@ -6,6 +6,7 @@ from sparkfcm.models.manifest import ClassifierManifest, ExtractorManifest, Held
 
 _MANY_WITHOUT_VECTOR = 0.15  # names alone make up a tenth of some texts
 _FEW_HELD_OUT = 100
+_MANY_BEYOND_WINDOW = 0.1
 
 
 def training_summary(manifest: Manifest) -> dict[str, Any]:
@@ -25,6 +26,9 @@ def training_summary(manifest: Manifest) -> dict[str, Any]:
         "held_out_sentences": scores.sentences,
         "mentions": scores.mentions.describe(),
         "relations": scores.relations.describe() if scores.relations else None,
+        "facts": scores.facts.describe() if scores.facts else None,
+        "window": relations.recipe.window or 0 if relations else None,
+        "fact_threshold": relations.fact_threshold if relations else None,
         "given_mentions_f1": relations.training.dev_f1 if relations else None,
         "advice": _advice(manifest, scores),
     }
@@ -33,6 +37,8 @@ def training_summary(manifest: Manifest) -> dict[str, Any]:
 def _advice(manifest: ExtractorManifest, scores: HeldOutScores) -> list[str]:
     if scores.relations:
         advice = _by_errors(scores)
+    elif scores.facts:
+        advice = _for_facts(scores)
     elif manifest.relations:
         advice = [
             "Only listed pairs were labelled, so rows from raw text cannot be scored, and "
@@ -45,9 +51,16 @@ def _advice(manifest: ExtractorManifest, scores: HeldOutScores) -> list[str]:
             f"{scores.no_vector_share:.0%} of the words have no vector. Word vectors of this "
             "language and field would help."
         )
-    if (gold := (scores.relations or scores.mentions).gold) < _FEW_HELD_OUT:
+    if (gold := (scores.relations or scores.facts or scores.mentions).gold) < _FEW_HELD_OUT:
         advice.append(f"The scores rest on {gold} held-out labels, so take them as rough.")
     return advice
+
+
+def _for_facts(scores: HeldOutScores) -> list[str]:
+    assert scores.facts is not None
+    share = scores.facts_beyond_window / scores.facts.gold
+    wider = [f"{share:.0%} of the facts lie beyond the window. Train with a larger --window."]
+    return [*wider * (share > _MANY_BEYOND_WINDOW), "Label the facts of more documents."]
 
 
 def _by_errors(scores: HeldOutScores) -> list[str]:
@@ -62,8 +75,8 @@ def _by_errors(scores: HeldOutScores) -> list[str]:
         "that `evaluate` scores lowest, and merge those that it shows to be confused.": (
             errors - of_mentions - scores.across_sentences
         ),
-        "are relations across sentences, which no model here finds. Where the text allows, label "
-        "them within one sentence.": scores.across_sentences,
+        "are relations across more sentences than the model pairs. Train with a larger --window, "
+        "or label them between nearer mentions.": scores.across_sentences,
     }
     ranked = sorted(causes.items(), key=lambda cause: -cause[1])
     return [f"{n / errors:.0%} of the errors {cause}" for cause, n in ranked if 5 * n > errors]

@@ -130,9 +130,10 @@ def _compare(
     relations = GoldRelations(docs, given)
     kept = distinct_gold(relations.keys, relations.labels, predictor.model.classes)
     own, other = given.sentence[relations.subject[kept]], given.sentence[relations.object[kept]]
+    far = abs(own - other) > (predictor.model.recipe.window or 0)
     counts["relations"] += int(scored[own].sum())
-    counts["across sentences"] += int((scored[own] & (own != other)).sum())
-    counts["missing a mention"] += int((scored[own] & (own == other) & (gold.keys < 0)).sum())
+    counts["across sentences"] += int((scored[own] & far).sum())
+    counts["missing a mention"] += int((scored[own] & ~far & (gold.keys < 0)).sum())
 
     first, second = unpack(candidates.keys)
     is_true = match_mentions(docs, found, given) != MISSING

@@ -16,7 +16,6 @@ import pyarrow as pa
 from sparkfcm.documents.batch import columns_for
 from sparkfcm.extraction.proposals import BoundaryTagger
 from sparkfcm.features import mention_types
-from sparkfcm.features.examples import pair_examples
 from sparkfcm.features.gold import LABEL_COLUMNS
 from sparkfcm.models.manifest import ExtractorManifest
 from sparkfcm.models.model import BOUNDARIES, TOKENIZER, EndToEndModel, prefixed
@@ -29,8 +28,10 @@ from sparkfcm.training.end_to_end import calibrate_and_score
 from sparkfcm.training.examples.boundaries import boundary_examples
 from sparkfcm.training.examples.documents import LabelledDocuments
 from sparkfcm.training.examples.entities import EntityData
-from sparkfcm.training.examples.relations import within_reach
+from sparkfcm.training.examples.relations import labelled_pairs, within_reach
 from sparkfcm.training.examples.split import marked
+from sparkfcm.training.examples.window import choose_window
+from sparkfcm.training.fact_threshold import with_fact_threshold
 from sparkfcm.training.task import Task, Trained
 from sparkfcm.vectors.table import read_vectors
 
@@ -49,11 +50,12 @@ class ExtractorTask(Task):
 
     @property
     def columns(self) -> list[str]:
-        return [*columns_for((), offsets=True), *LABEL_COLUMNS]
+        return [*columns_for((), offsets=True), *LABEL_COLUMNS, "facts"]
 
     def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> EndToEndModel:
         documents = LabelledDocuments(batches, read_vectors(self.vectors), rank)
-        relations = self._train_relations(documents, rank) if documents.has_relations else None
+        is_related = documents.has_relations or documents.has_facts
+        relations = self._train_relations(documents, rank) if is_related else None
         held_out = relations.held_out if relations else None
 
         task = self._part(BOUNDARIES)
@@ -67,25 +69,29 @@ class ExtractorTask(Task):
         entities = task.fit_entities(spans, own_rank, boundaries.held_out)
 
         parts = boundaries, entities, relations
-        scores, joint, threshold = calibrate_and_score(
-            self._join(*parts, before_refit=True), documents, entities.held_out, rank.collective
-        )
+        trial = self._join(*parts, before_refit=True), documents, entities.held_out, rank.collective
+        scores, joint, threshold = calibrate_and_score(*trial)
         model = self._join(*parts, before_refit=False)
         manifest = model.manifest.replace(held_out=scores)
         if manifest.relations and joint:
             calibration = manifest.relations.calibration.replace(threshold=threshold)
             part = manifest.relations.replace(joint=joint, calibration=calibration)
             manifest = manifest.replace(relations=part)
+        if documents.has_facts:
+            manifest = with_fact_threshold(manifest, *trial)
         return EndToEndModel(manifest, model.arrays, self.vectors)
 
     def _train_relations(self, documents: LabelledDocuments, rank: Rank) -> Trained:
         types = mention_types.GIVEN if documents.has_types else mention_types.NONE
         shared = self.recipe.model_dump(include={"symmetric", "max_between"})
+        if (window := self.recipe.window) is None:
+            window = choose_window(documents.for_relations(), rank.collective)
+        shared |= {"window": window, "from_facts": not documents.has_relations}
         task = self._part(RELATIONS, types=types, **shared)
         examples = (
             marked(pairs, is_dev)
             for docs, is_dev in documents.for_relations()
-            for pairs in pair_examples(docs, docs.given_mentions, task.recipe.templates)
+            for pairs in labelled_pairs(docs, docs.given_mentions, task.recipe)
         )
         return task.fit_relations(within_reach(examples, task.recipe), rank.for_part(RELATIONS))
 

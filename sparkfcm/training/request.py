@@ -45,6 +45,8 @@ class Request:
         if not stats.documents:
             key = label_column(self.recipe.kind)
             raise SparkfcmError(f"there are no labels to train on: no document has `{key}`")
+        if from_pairs and self.recipe.window:
+            raise UsageError("--window needs documents: a pairs table has none across sentences")
         recipe = self.recipe.choose_templates(stats.layers)
         is_extractor = recipe.kind == EXTRACTOR
         vectors = load_vectors(self.vectors) if is_extractor or recipe.needs_vectors else None

@@ -31,6 +31,7 @@ from sparkfcm.training.distributed.collective import Collective, Rank
 from sparkfcm.training.examples.counts import ExampleCounts
 from sparkfcm.training.examples.encoding import Encoder, KeyReader, Vocabulary
 from sparkfcm.training.examples.entities import EntityData
+from sparkfcm.training.examples.facts import with_fact_keys
 from sparkfcm.training.examples.relations import relation_examples, within_reach
 from sparkfcm.training.examples.shard import Shard, Spool, join_on_disk, regrouped
 from sparkfcm.training.examples.split import DEV, HeldOutText, choose_split
@@ -191,7 +192,7 @@ def prepare(
     counts, spool = ExampleCounts(recipe, reader, rank.collective), Spool(rank.scratch / "examples")
     labelled = (b.filter(b["labels"].is_valid()) if b["labels"].null_count else b for b in examples)
     # Blocks of one size make the result independent of how the input was batched.
-    for batch in spool.keep(regrouped(labelled, _BLOCK)):
+    for batch in spool.keep(regrouped(map(with_fact_keys, labelled), _BLOCK)):
         counts.add(batch)
     classes = counts.classes()
     vocabulary = counts.vocabulary(len(classes), vectors.codes.shape[1])

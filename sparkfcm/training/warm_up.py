@@ -42,6 +42,8 @@ def warm_up() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for kind in (RELATIONS, ENTITIES, EXTRACTOR):
             train_locally(Request(make_recipe(kind, epochs=1)), documents, Path(folder, kind))
+        across = Request(make_recipe(RELATIONS, epochs=1, window=1))
+        train_locally(across, documents, Path(folder, "across"))
         relations = RelationModel.load(Path(folder, RELATIONS))
         entities = EntityModel.load(Path(folder, ENTITIES))
         models = (relations, entities), by_kind(StoredModel.load(Path(folder, EXTRACTOR)))

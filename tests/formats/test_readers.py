@@ -31,7 +31,9 @@ def test_one_corpus_reads_the_same_from_every_format(name):
     untyped = [(text, None) for text, _ in MENTIONS]
     assert draft.text == TEXT
     assert mention_texts(draft) == (untyped if name == "semeval" else MENTIONS)
-    assert relation_texts(draft) == (None if name in ("conll", "conllu", "corenlp") else RELATIONS)
+    unrelated = ("conll", "conllu", "corenlp", "pubtator")
+    assert relation_texts(draft) == (None if name in unrelated else RELATIONS)
+    assert draft.facts == ([("Q1", "works_for", "Q2")] if name == "pubtator" else None)
     assert not +draft.skipped
 
 

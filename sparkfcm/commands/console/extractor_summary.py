@@ -19,8 +19,15 @@ def print_extractor_summary(summary: Mapping[str, Any]) -> None:
         if (score := summary[name])
     ]
     print_table(["", "precision", "recall", "F1", "gold"], rows, decimals=1)
-    if (given := summary["given_mentions_f1"]) is not None:
+    if facts := summary["facts"]:
+        print(
+            f"By document, with the mentions given, the F1 for {facts['gold']:,} facts is "
+            f"{100 * facts['f1']:.1f}, over the probability {summary['fact_threshold']:g}."
+        )
+    elif (given := summary["given_mentions_f1"]) is not None:
         print(f"With the mentions given, the relations' F1 is {100 * given:.1f}.")
+    if window := summary["window"]:
+        print(f"It pairs mentions up to {window} sentence{'s' * (window > 1)} apart (--window).")
     if summary["advice"]:
         print("\nWhat would most improve it:")
     for advice in summary["advice"]:

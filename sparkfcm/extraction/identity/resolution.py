@@ -1,5 +1,7 @@
 """From mentions to entities: ids, aliases, short forms and folded names, in that order."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,3 +48,8 @@ def identify(
     if is_known.any():
         entities = pc.coalesce(known.take(targets), entities)
     return pa.StructArray.from_arrays([entities, names.written.take(numbers)], ["entity", "name"])
+
+
+def identified(docs: DocumentBatch, mentions: Mentions) -> Mentions:
+    """Labelled mentions, with their identities."""
+    return replace(mentions, identities=identify(docs, mentions))

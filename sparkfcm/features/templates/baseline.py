@@ -6,7 +6,7 @@ Docstrings give Zhou's names for the features.
 from sparkfcm.documents.batch import Tokens
 from sparkfcm.documents.schema import ROOT
 from sparkfcm.features.columns import FIRST, NO_TOKEN, SECOND, Output, emit, emit_for
-from sparkfcm.features.pairs import Pairs
+from sparkfcm.features.pairs import Pairs, share_sentence
 from sparkfcm.features.paths import step
 from sparkfcm.features.templates.tools import bucket, lower, lower_at, token_at
 from sparkfcm.primitives.hashing import mix, symbol
@@ -59,18 +59,21 @@ def between_words(tokens: Tokens, pairs: Pairs, out: Output) -> None:
         start, end = pairs.first.end[p], pairs.second.start[p]
         if end <= start:
             emit(out, p, NO_TOKEN, WB, NONE)
-        for token in range(start, end):
+        for token in range(start, end if share_sentence(pairs, p) else start):
             emit(out, p, token, WB, place(token, start, end), lower(tokens, token))
 
 
 @kernel
 def outer_words(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """BM1F, BM1L, AM2F and AM2L."""
-    spans = pairs.first
+    first, second = pairs.first, pairs.second
     for p in range(len(pairs.first_mention)):
-        for shift in (-2, -1, 0, 1):
-            token = shift + (spans.start[p] if shift < 0 else pairs.second.end[p])
-            emit(out, p, token_at(spans, p, token), OUTER, shift, lower_at(tokens, spans, p, token))
+        for shift in (-2, -1):
+            token = first.start[p] + shift
+            emit(out, p, token_at(first, p, token), OUTER, shift, lower_at(tokens, first, p, token))
+        for shift in (0, 1):
+            at = second.end[p] + shift
+            emit(out, p, token_at(second, p, at), OUTER, shift, lower_at(tokens, second, p, at))
 
 
 @kernel

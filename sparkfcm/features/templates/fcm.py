@@ -2,7 +2,7 @@
 
 from sparkfcm.documents.batch import Tokens
 from sparkfcm.features.columns import FIRST, SECOND, Output, emit, emit_for
-from sparkfcm.features.pairs import Pairs
+from sparkfcm.features.pairs import Pairs, share_sentence
 from sparkfcm.primitives.hashing import symbol
 from sparkfcm.primitives.kernel import kernel
 
@@ -21,10 +21,11 @@ def heads(tokens: Tokens, pairs: Pairs, out: Output) -> None:
 def context(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """I[i = h1 ± 1] and I[i = h2 ± 1]."""
     for p in range(len(pairs.first_mention)):
-        for side, head in ((FIRST, pairs.first.head[p]), (SECOND, pairs.second.head[p])):
-            if head > pairs.first.sentence_start[p]:
+        for side, spans in ((FIRST, pairs.first), (SECOND, pairs.second)):
+            head = spans.head[p]
+            if head > spans.sentence_start[p]:
                 emit_for(out, p, side, head - 1, CONTEXT, -1)
-            if head + 1 < pairs.first.sentence_end[p]:
+            if head + 1 < spans.sentence_end[p]:
                 emit_for(out, p, side, head + 1, CONTEXT, 1)
 
 
@@ -33,7 +34,7 @@ def in_between(tokens: Tokens, pairs: Pairs, out: Output) -> None:
     """I[i > h1] & I[i < h2]."""
     for p in range(len(pairs.first_mention)):
         one, other = pairs.first.head[p], pairs.second.head[p]
-        for token in range(min(one, other) + 1, max(one, other)):
+        for token in range(min(one, other) + 1, max(one, other) if share_sentence(pairs, p) else 0):
             emit(out, p, token, BETWEEN)
 
 

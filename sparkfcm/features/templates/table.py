@@ -12,7 +12,7 @@ from typing import Any
 from sparkfcm.documents.batch import SPELLING, WORD_CLASSES, Tokens
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.features.columns import Output
-from sparkfcm.features.templates import baseline, fcm, fm, gaps, names, roles, syntax
+from sparkfcm.features.templates import baseline, documents, fcm, fm, gaps, names, roles, syntax
 from sparkfcm.features.templates import untagged_pairs as pairs
 from sparkfcm.features.templates import untagged_spans as spans
 
@@ -76,6 +76,16 @@ PAIR_TEMPLATES = [
     Template("list_edges", pairs.list_edges, SPARSE, "fast", WORD_CLASSES),
 ]
 
+DOCUMENT_TEMPLATES = [
+    Template("prominence", documents.prominence, SPARSE, "paper full fast", typed=True),
+    Template("entity_meetings", documents.entity_meetings, SPARSE, "paper full fast", typed=True),
+    Template("entity_names", documents.entity_names, SPARSE, "paper full fast"),
+    Template("entity_company", documents.entity_company, SPARSE, "paper full fast"),
+    Template("competitors", documents.competitors, SPARSE, "paper full fast", typed=True),
+    Template("gaps_elsewhere", documents.gaps_elsewhere, SPARSE, "paper full fast", typed=True),
+]
+"""Of pairs too, but only for a model that reads more than a sentence at a time."""
+
 SPAN_TEMPLATES = [
     Template("context_words", fm.context_words, SPARSE, "paper full fast"),
     Template("letter_case", fm.letter_case, SPARSE, "paper full fast", SPELLING),
@@ -101,7 +111,7 @@ SPAN_TEMPLATES = [
 
 def templates_by_key(keys: Iterable[str]) -> tuple[Template, ...]:
     """Find the templates that a model or a pairs table names."""
-    known = {template.key: template for template in PAIR_TEMPLATES + SPAN_TEMPLATES}
+    known = {t.key: t for t in PAIR_TEMPLATES + DOCUMENT_TEMPLATES + SPAN_TEMPLATES}
     for key in keys:
         if key not in known:
             raise SparkfcmError(f"this release has no template {key!r}; upgrade sparkfcm")

@@ -7,7 +7,6 @@ from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.evaluation.counts import Counts
@@ -27,7 +26,7 @@ def evaluate_frame(
     """Do `evaluator.count` on the executors. About `expected` documents are labelled."""
     spark = documents.sparkSession
     models = Shipped.of(spark, evaluator.model, evaluator.entities)
-    labelled = documents.where(F.isnotnull(evaluator.label_column)).select(*evaluator.columns)
+    labelled = documents.dropna("all", subset=evaluator.label_columns).select(*evaluator.columns)
     with explained(), metered(spark, "Evaluating", expected) as meter:
         count = partial(_count, models, evaluator.options, evaluator.keep, meter)
         results = labelled.mapInArrow(count, "result binary").collect()

@@ -56,8 +56,8 @@ def stage_documents(source: Source, batch: str, stage: Stage[R], max_rejected: f
     check_source(source, staged, batch, counts["documents"], counts["rejected"], max_rejected)
     if across := counts["across_sentences"]:
         logger.warning(
-            "%s of %s relations join mentions in different sentences. No model finds those, "
-            "and `evaluate` counts them as missed.",
+            "%s of %s relations join mentions in different sentences. A model finds those only "
+            "within its --window.",
             f"{across:,}",
             f"{counts['relations']:,}",
         )
@@ -182,5 +182,6 @@ def _count_documents(documents: pa.RecordBatch) -> Counter[str]:
         relations=len(labels) - labels.null_count,
         across_sentences=count_across_sentences(documents) if len(labels) else 0,
         no_relation=labels.null_count,
-        unlabelled=documents["relations"].null_count,
+        facts=len(documents["facts"].flatten()),
+        unlabelled=documents["relations"].filter(documents["facts"].is_null()).null_count,
     )

@@ -75,7 +75,7 @@ class ExampleCounts:
         seen = [tuple(json.loads(key)) for key in add_counts(self._labels, self._collective)]
         classes, kind = Classes.of(seen, self._recipe.symmetric), self._recipe.kind
         if not seen:
-            pairs = "no relation between two mentions of a sentence"
+            pairs = "no relation between two mentions within the window"
             what = pairs if kind == RELATIONS else "no typed mention"
             raise SparkfcmError(f"there are no labels to train on: the documents have {what}")
         if len(classes) > MAX_CLASSES:

@@ -22,14 +22,15 @@ class LabelledDocuments:
 
     def __init__(self, batches: Iterable[pa.RecordBatch], vectors: Vectors, rank: Rank) -> None:
         self._spool, self._vectors = Spool(rank.scratch / "documents"), vectors
-        counts = np.zeros(2, np.int64)
+        counts = np.zeros(3, np.int64)
         for batch in self._spool.keep(batches):
             batch = batch.filter(pc.invert(batch[DEV]))
             labels = batch["relations"].flatten().field("label")
             types = batch["mentions"].flatten().field("type")
-            counts += len(labels) - labels.null_count, len(types) - types.null_count
+            facts = batch["facts"].flatten()
+            counts += len(labels) - labels.null_count, len(types) - types.null_count, len(facts)
         rank.collective.allreduce(counts)
-        self.has_relations, self.has_types = (counts > 0).tolist()
+        self.has_relations, self.has_types, self.has_facts = (counts > 0).tolist()
 
     def __iter__(self) -> Iterator[tuple[DocumentBatch, bool]]:
         """Each run of documents, with whether it is dev data."""
@@ -38,7 +39,8 @@ class LabelledDocuments:
 
     def for_relations(self) -> Iterator[tuple[DocumentBatch, bool]]:
         for batch, is_dev in runs_by(self._spool, DEV):
-            docs = accept(batch.filter(batch["relations"].is_valid()), ())
+            labelled = pc.or_(batch["relations"].is_valid(), batch["facts"].is_valid())
+            docs = accept(batch.filter(labelled), ())
             yield WordsOnlyBatch(docs, self._vectors), is_dev
 
     def for_mentions(self, held_out: HeldOutText | None) -> Iterator[tuple[DocumentBatch, bool]]:

@@ -21,6 +21,7 @@ from sparkfcm.primitives.lists import (
     ranges,
     sort_by,
 )
+from sparkfcm.training.examples.facts import FACT_KEY
 from sparkfcm.training.examples.shard import Shard
 from sparkfcm.training.examples.split import split_keys
 from sparkfcm.training.examples.targets import encode_targets
@@ -105,6 +106,7 @@ class Encoder:
         return Shard(
             split_keys(batch),
             batch["sentence_key"].to_numpy(),
+            batch[FACT_KEY].to_numpy(),
             feature_offsets,
             tagged_rows,
             bag_offsets,

@@ -9,13 +9,17 @@ import pyarrow.compute as pc
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.documents.validation import accept
+from sparkfcm.extraction.identity.resolution import identified
 from sparkfcm.extraction.mention_detector import MentionDetector
-from sparkfcm.features.examples import pair_examples
+from sparkfcm.extraction.relations import WindowPairs
+from sparkfcm.features.examples import PairExamples, pair_examples, pairable
+from sparkfcm.features.facts import labelled_by_facts
 from sparkfcm.features.gold import MISSING, match_mentions
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.lists import booleans, runs_by
 from sparkfcm.training.distributed.collective import Collective
+from sparkfcm.training.examples.facts import FactLabeller
 from sparkfcm.training.examples.split import DEV, marked
 from sparkfcm.training.examples.targets import Balance
 
@@ -34,10 +38,24 @@ def relation_examples(
         for pairs in pair_examples(docs, docs.given_mentions, ()) if detector else ():
             given_pairs.add(pairs["labels"], np.full(pairs.num_rows, is_dev))
         mentions = _as_detected(docs, recipe, detector) if detector else docs.given_mentions
-        for examples in pair_examples(docs, mentions, recipe.templates):
+        for examples in labelled_pairs(docs, mentions, recipe):
             yield marked(examples, is_dev)
     if detector:  # Its mistakes are negatives, but teach nothing about pairs of true mentions.
         given_pairs.check(collective)
+
+
+def labelled_pairs(
+    docs: DocumentBatch, mentions: Mentions, recipe: Recipe
+) -> Iterator[pa.RecordBatch]:
+    """Featurize the pairs in the recipe's window, labelled by relations or else by facts."""
+    mentions = pairable(mentions)
+    has_facts = "facts" in docs.batch.schema.names and labelled_by_facts(docs.batch).any()
+    if has_facts or recipe.reads_documents:
+        mentions = identified(docs, mentions)
+    examples = PairExamples(docs, mentions, recipe.templates)
+    facts = FactLabeller(docs, mentions) if has_facts else None
+    for pairs in WindowPairs(recipe)(docs, mentions):
+        yield facts.label(examples.of(pairs), pairs) if facts else examples.of(pairs)
 
 
 def within_reach(examples: Iterable[pa.RecordBatch], recipe: Recipe) -> Iterator[pa.RecordBatch]:

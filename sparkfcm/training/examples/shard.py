@@ -17,6 +17,7 @@ class Shard(NamedTuple):
 
     split_keys: np.ndarray  # (examples,): see `split.py`
     sentence_keys: np.ndarray  # (examples,)
+    fact_keys: np.ndarray  # (examples,): see `facts.py`
     feature_offsets: np.ndarray  # (examples + 1,)
     features: np.ndarray  # (features,): each one's row of weights << 2 | the types that it needs
     bag_offsets: np.ndarray  # (examples + 1,); a bag is an example's words that share a role

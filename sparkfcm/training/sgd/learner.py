@@ -21,6 +21,7 @@ from sparkfcm.training.distributed.collective import Arrays, Collective
 from sparkfcm.training.distributed.exchange import Exchange
 from sparkfcm.training.examples.encoding import Vocabulary
 from sparkfcm.training.examples.shard import Shard
+from sparkfcm.training.sgd.bags import Bags
 from sparkfcm.training.sgd.steps import (
     MASK_BITS,
     Noise,
@@ -90,8 +91,10 @@ class Learner:
         sizes, loss = collective.allgather(np.array([len(examples)])), np.zeros(1)
         rounds = min(max(2 * collective.size, MIN_ROUNDS), MAX_ROUNDS) * (2 if epoch == 1 else 1)
         rounds = max(rounds, math.ceil(sizes.max() / MAX_STEPS_PER_ROUND))
+        bags = Bags(self._shard, examples, self._step.factors.classes)
+        shard = self._shard._replace(weights=bags.weights(self.score))
         for order in shuffled_rounds(examples, rounds, random):
-            loss += take_steps(self._step, self._shard, order, noise)
+            loss += take_steps(self._step, shard, order, noise)
             self._exchange.merge()
         newest = (1 - recipe.averaging) / (1 - recipe.averaging**epoch)
         for average, table in zip(self.averaged.values(), self._step.weights, strict=True):

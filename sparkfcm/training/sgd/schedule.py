@@ -13,10 +13,11 @@ from sparkfcm.models.labels import NOTHING
 from sparkfcm.models.manifest import Calibration, TrainingSummary
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.array_file import copy_to_disk, text_array
-from sparkfcm.primitives.lists import ranges
+from sparkfcm.primitives.lists import offsets_of, owners_of, ranges
 from sparkfcm.training.distributed.collective import Arrays, Rank
 from sparkfcm.training.examples.shard import Shard
 from sparkfcm.training.examples.split import Split
+from sparkfcm.training.sgd.bags import Bags
 from sparkfcm.training.sgd.learner import Learner
 
 _BEST = "best."
@@ -49,7 +50,7 @@ class Schedule:
         self._examples, self._dev_examples = counts.tolist()
         self.progress = Progress()
         self.best: Arrays = {}
-        self._gold = self._gather_gold()
+        self._gather_gold(split.dev)  # to refuse useless dev data before the first epoch
 
     def run(self, new_learner: Callable[[], Learner]) -> Arrays:
         """Train, from the last checkpoint if there is one, and return the final weights."""
@@ -125,13 +126,14 @@ class Schedule:
         self._supervisor.report({**report, "seconds": time.perf_counter() - started})
 
     def _assess(self, learner: Learner) -> Fit:
-        scores = self._collective.allgather(learner.score(self._split.dev))
+        dev = Bags(self._shard, self._split.dev, self._classes).one_of_each(learner.score)
+        scores = self._collective.allgather(learner.score(dev))
         _finite(float(scores.sum()))
-        return calibrate(HeldOut(scores, self._classes, *self._gold))
+        return calibrate(HeldOut(scores, self._classes, *self._gather_gold(dev)))
 
-    def _gather_gold(self) -> tuple[np.ndarray, ...]:
+    def _gather_gold(self, dev: np.ndarray) -> tuple[np.ndarray, ...]:
         """The targets of all ranks' dev examples, as `HeldOut` takes them."""
-        shard, dev, gather = self._shard, self._split.dev, self._collective.allgather
+        shard, gather = self._shard, self._collective.allgather
         counts = shard.target_offsets[dev + 1] - shard.target_offsets[dev]
         targets = ranges(shard.target_offsets[dev], counts)
         classes = gather(shard.target_classes[targets])
@@ -141,7 +143,7 @@ class Schedule:
                 "the dev data has no example of a label that the training data has, so it cannot "
                 "tell a good model from a bad one; give dev data that has some, or leave --dev out"
             )
-        return np.repeat(np.arange(self._dev_examples), gather(counts)), classes, shares
+        return owners_of(offsets_of(gather(counts))), classes, shares
 
 
 def _merit(fit: Fit) -> float:
