@@ -43,7 +43,7 @@ def pairs(docs):
 @pytest.fixture
 def train(cli, tmp_path, monkeypatch):
     """Run `train` with tiny vectors, and return its outcome."""
-    monkeypatch.setattr("sparkfcm.training.task.load_vectors", Path)
+    monkeypatch.setattr("sparkfcm.training.request.load_vectors", Path)
     shared = ["--output", tmp_path / "model", "--vectors", tiny_vectors(tmp_path), "--epochs", 3]
     return lambda *argv: cli("train", *argv, *shared, "--json")
 
