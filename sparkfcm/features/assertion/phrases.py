@@ -55,7 +55,7 @@ def phrase_table(*layers: Cues) -> PhraseTable:
     roles = {words[:length]: -1 for words in roles for length in range(1, len(words))} | roles
     vocabulary = sorted({word for words in roles for word in words})
     identities = dict(zip(vocabulary, identify(pa.array(vocabulary)) & LOWER_CASE, strict=True))
-    keys = {(): 0}
+    keys: dict[tuple[str, ...], int] = {(): 0}
     with np.errstate(over="ignore"):
         for words in sorted(roles, key=len):
             keys[words] = mix(keys[words[:-1]], identities[words[-1]])
