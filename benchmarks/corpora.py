@@ -98,7 +98,7 @@ class Corpora:
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> "Corpora":
-        return cls(args.data, args.conll, args.scierc, args.ade, args.genia)
+        return cls(args.data, args.conll, args.scierc, args.ade, args.bc5cdr, args.genia)
 
     def has(self, name: str) -> bool:
         return getattr(self, _CORPORA[name][0]) is not None

@@ -20,6 +20,7 @@ from sparkfcm.features.facts import GoldFacts
 from sparkfcm.features.gold import LABEL, MISSING, only_listed_pairs
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.probabilities import TopLabels
+from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans, integers, join, pack, unpack
 
 _Triple = tuple[int, str, int]
@@ -51,7 +52,11 @@ def compare_facts(
     strangers = pack(document + 1, integers(names.dictionary_encode().indices, null=0))
     entity = np.where((entity == MISSING) & booleans(names.is_valid()), strangers, entity)
 
-    stated = _likeliest(_score(predictions, predictor), entity, model.classes)
+    pairs, types = _score(predictions, predictor), hash_strings(mentions.types)
+    first, second = unpack(pairs.keys)
+    differ = (entity[first] != entity[second]) | (types[first] != types[second])
+    pairs = pairs.take(differ & (np.minimum(entity[first], entity[second]) != MISSING))
+    stated = _likeliest(pairs, entity, model.classes)
     kept, keys, backwards = _locate(facts, stated, entity, model.classes)
     own = document[unpack(stated.keys)[0]]
     judged = ~only_listed_pairs(docs.batch)[own] | np.isin(stated.keys, keys)
@@ -92,8 +97,7 @@ def _likeliest(pairs: _Scored, entity: np.ndarray, classes: Classes) -> _Scored:
     pairs = pairs.take(np.lexsort((-pairs.probability, ~pairs.eligible)))
     triples = _triples(pairs, entity, classes)
     first = {triple: place for place, triple in reversed(list(enumerate(triples)))}
-    kept = (p for (one, _, other), p in first.items() if MISSING != one != other != MISSING)
-    return pairs.take(np.array(sorted(kept), np.int64))
+    return pairs.take(np.array(sorted(first.values()), np.int64))
 
 
 def _triples(pairs: _Scored, entity: np.ndarray, classes: Classes) -> list[_Triple]:
