@@ -13,6 +13,7 @@ import pytest
 from builders import batch, document, folder_of, toy_documents, train_tiny
 from stored import publish
 
+import sparkfcm
 from sparkfcm.models.model import Model
 from sparkfcm.spark.io.tables.layouts import DOCS
 from sparkfcm.spark.io.tables.stream import Rows
@@ -43,11 +44,23 @@ def extract(cli, folder, output):
     return rows_of(cli, output)
 
 
+def from_raw_text(folder):
+    texts = [row["text"] for row in toy_documents(12, seed=3)]
+    return sparkfcm.load(folder / "extractor", min_probability=0).relations(texts).to_pylist()
+
+
+def assert_predicts_alike(rows, expected):
+    """`rows` may have later columns."""
+    for row, before in zip(rows, expected, strict=True):
+        close = {"probability": pytest.approx(before["probability"], abs=1e-4)}
+        assert {name: row[name] for name in before} == before | close
+
+
 def make_archive(spark, cli, folder, scratch):
     # One epoch and some noise leave the probabilities sensitive to every feature.
     noisy = [(kind, "joined", "ORG", None) for kind in ("PERSON", "PLACE")]
     rows = toy_documents(90) + toy_documents(12, seed=1, patterns=noisy)
-    for kind in ("relations", "entities"):
+    for kind in ("relations", "entities", "extractor"):
         shutil.copytree(folder_of(train_tiny(scratch, rows, kind, epochs=1)), folder / kind)
     listed = document(
         "Zoë , Bob joined Acme 😀",
@@ -55,10 +68,13 @@ def make_archive(spark, cli, folder, scratch):
         [],
         doc_id="list",
     )
+    listed["mentions"][2] = (*listed["mentions"][2][:-1], "Q1")
+    listed["facts"] = [("Bob", "works_for", "Q1")]
     documents = batch([*toy_documents(6, seed=2), listed])
     publish(spark, folder / "documents", DOCS, [Rows("documents", "default", documents)])
     run(cli, "featurize", folder / "documents", "--output", folder / "pairs")
     (folder / "expected.json").write_text(json.dumps(extract(cli, folder, folder / "tables")))
+    (folder / "extracted.json").write_text(json.dumps(from_raw_text(folder)))
     shutil.make_archive(HERE / NEW, "xztar", folder)
 
 
@@ -72,8 +88,11 @@ def test_a_released_format_opens_whole(spark, cli, tmp_path, name):
     assert {"relation", "entity_class"} <= {column for row in expected for column in row}
     for row, before in zip(rows_of(cli, old / "tables"), expected, strict=True):
         assert row == dict.fromkeys(row) | before  # a later column is null
-    for row, before in zip(extract(cli, old, tmp_path / "tables"), expected, strict=True):
-        assert row == row | before | {"probability": pytest.approx(before["probability"], abs=1e-4)}
+    assert_predicts_alike(extract(cli, old, tmp_path / "tables"), expected)
+    if (old / "extractor").exists():
+        extracted = json.loads((old / "extracted.json").read_text())
+        assert extracted
+        assert_predicts_alike(from_raw_text(old), extracted)
 
     options = "--model", "loglinear", "--epochs", 1, "--json", "--output"
     from_pairs, from_documents = (

@@ -25,10 +25,10 @@ def test_a_new_column_is_one_line(spark, tmp_path, toy_relation_model, name):
 
     found = Extractor(Setup(toy_relation_model, None)).predict(batch(toy_documents(2)), Tally())
     if name == "entities":
-        made = edited["entity_rows"](found.corpus, found.entities, None)
+        made = edited["entity_rows"](found.docs, found.entities(), None)
     else:
         block = next(found.relations)
-        made = edited["relation_rows"](found.corpus, found.arguments, block, toy_relation_model)
+        made = edited["relation_rows"](found.docs, found.arguments, block, toy_relation_model)
 
     schema = edited[name.upper()]
     tables = (replace(t, schema=schema) if t.name == name else t for t in TABLES.tables)
