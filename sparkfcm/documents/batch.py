@@ -103,8 +103,8 @@ class Mentions:
         places = self.sentence[chosen], self.start[chosen], self.end[chosen]
         names = self.ids.take(chosen), self.types.take(chosen)
         identities = None if self.identities is None else self.identities.take(chosen)
-        others = self.confidence[chosen], self.entity_ids.take(chosen), identities
-        return Mentions(self.spans.take(chosen), *places, *names, *others)
+        others = self.confidence[chosen], self.entity_ids.take(chosen)
+        return Mentions(self.spans.take(chosen), *places, *names, *others, identities)
 
     def identity(self, field: str) -> pa.Array:
         """Each mention's `entity` or `name`, which `Extractor.predict` has worked out."""

@@ -35,7 +35,7 @@ class Aliases(NamedTuple):
         else:
             raise UsageError(f"--aliases takes a file's path or a dict, not {given!r:.40}")
         columns = list(zip(*sorted((*key, to) for key, to in _entities(rows).items()), strict=True))
-        table = pa.record_batch(columns or [[]] * len(_SCHEMA), schema=_SCHEMA)
+        table = pa.record_batch(columns or [()] * len(_SCHEMA), schema=_SCHEMA)
         return cls(table.serialize().to_pybytes())
 
     @property
