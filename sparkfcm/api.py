@@ -38,6 +38,7 @@ def train(
     *,
     kind: str = EXTRACTOR,
     dev: Documents | None = None,
+    unlabelled: Documents | None = None,
     entities: PathLike | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
@@ -51,13 +52,18 @@ def train(
         raise UsageError(f"kind={kind!r} has no setting {min(unknown)!r}; use {', '.join(known)}")
     if entities and kind != RELATIONS:
         raise UsageError(f"--entities goes with a relation model, not with kind={kind!r}")
-    request = Request.of(TrainingOptions.of(kind=kind, **settings), _entity_model(entities))
+    if unlabelled is not None and kind != EXTRACTOR:
+        raise UsageError(f"--unlabelled goes with an extractor, not with kind={kind!r}")
+    options = TrainingOptions.of(kind=kind, **settings)
+    request = Request.of(options, _entity_model(entities), distils=unlabelled is not None)
     publishing.check_output(root := LocalPath(_local(output)), kind)
     reading = IngestOptions(parse=kind != EXTRACTOR)
     table = documents_table(documents, reading)
-    dev = None if dev is None else documents_table(dev, reading)
+    dev, unlabelled = (
+        None if d is None else documents_table(d, reading) for d in (dev, unlabelled)
+    )
     with tempfile.TemporaryDirectory(prefix="sparkfcm-") as scratch:
-        model = train_locally(request, table, Path(scratch, kind), dev=dev)
+        model = train_locally(request, table, Path(scratch, kind), dev=dev, unlabelled=unlabelled)
         publishing.publish(Path(scratch, kind), root, os_lock)
     return training_summary(model.manifest)
 

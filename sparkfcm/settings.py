@@ -134,6 +134,16 @@ class TrainingOptions(TrainingSettings, frozen=True):
     lexicon: NameOrPath | None = setting(
         None, "a WordNet 3 folder or a Brown paths file, for such types", only=RELATIONS
     )
+    encoder: NameOrPath | None = setting(
+        None,
+        "also fine-tune this Hugging Face encoder, for --accurate (docs/accurate.md)",
+        only=EXTRACTOR,
+        metavar="NAME|FOLDER",
+    )
+    encoder_epochs: Positive | None = setting(None, "default: by the data", only=EXTRACTOR)
+    sample: Positive | None = setting(
+        None, "how many unlabelled sentences to label (default: by the cores)", only=EXTRACTOR
+    )
     workers: Positive | None = setting(None, "default: by the data and the cluster", only=ON_SPARK)
 
     @classmethod
@@ -148,6 +158,7 @@ class TrainingOptions(TrainingSettings, frozen=True):
 _EXTRACTOR_SETTINGS = (
     *("symmetric", "max_between", "window", "vectors", "workers"),
     *("seed", "epochs", "patience", "refit"),
+    *("encoder", "encoder_epochs", "sample"),
 )
 
 

@@ -21,6 +21,7 @@ from sparkfcm.vectors.table import write_vectors
 
 ALL_LAYERS = (*LAYERS, SPELLING)
 
+SMALLEST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 NAMES = {
     "PERSON": ["Ada", "Bob", "Cy", "Dee", "Eve", "Flo"],
     "ORG": ["Acme", "Bolt", "Crux", "Dyna", "Echo", "Flux"],

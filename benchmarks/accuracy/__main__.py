@@ -11,6 +11,7 @@ from benchmarks.accuracy import (
     floors,
     fm_paper,
     mentions,
+    teacher,
     workers,
 )
 from benchmarks.accuracy.bench import Bench
@@ -20,6 +21,7 @@ from sparkfcm.features.mention_types import BROWN, WORDNET
 TABLES = {
     "bc5cdr": documents.bc5cdr,
     "extractor": extractor.extractor,
+    "teacher": teacher.teacher,
     "assertion": assertion.assertion,
     "floors": floors.floors,
     "fcm-3": fcm_paper.table_3,

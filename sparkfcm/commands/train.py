@@ -2,6 +2,8 @@
 
 examples:
   sparkfcm train extractor labelled/ --format brat --output model
+  sparkfcm train extractor labelled/ --format brat --unlabelled corpus/ --unlabelled-format text \\
+      --output model
   sparkfcm train relations docs/train --output models/relations
   sparkfcm train entities docs/train --output models/entities
   sparkfcm train entities train.txt --dev dev.txt --format conll --output models/entities
@@ -10,10 +12,11 @@ examples:
 import argparse
 import json
 import logging
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sparkfcm.commands.console.extractor_summary import print_extractor_summary
 from sparkfcm.commands.console.flags import add_flags, settings_of
@@ -21,15 +24,22 @@ from sparkfcm.commands.console.inputs import (
     add_batch_option,
     add_reading_flags,
     open_documents,
+    open_store,
     optional_model,
 )
 from sparkfcm.commands.console.progress import draws_bars
 from sparkfcm.commands.console.rows import print_table
 from sparkfcm.errors import UsageError
+from sparkfcm.formats.options import FORMAT_NAMES
 from sparkfcm.progress import Status, watched
 from sparkfcm.settings import ENTITIES, EXTRACTOR, ON_SPARK, PRESETS, RELATIONS, TrainingOptions
 
+if TYPE_CHECKING:
+    from sparkfcm.spark.stages.held import Documents
+
 logger = logging.getLogger(__name__)
+
+_STORED = "stored"
 
 _WORTH_A_LINE = 2.0
 """Seconds. An extractor's many shorter epochs would bury its summary."""
@@ -37,7 +47,16 @@ _WORTH_A_LINE = 2.0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
-    _add_kind(kinds, EXTRACTOR, "mentions and relations from raw text, with no parser", "DOCS")
+    add = _add_kind(
+        kinds, EXTRACTOR, "mentions and relations from raw text, with no parser", "DOCS"
+    ).add_argument
+    add("--unlabelled", metavar="DOCS", help="text for a transformer to label for the fast model")
+    add(
+        "--unlabelled-format",
+        choices=[*FORMAT_NAMES, _STORED],
+        metavar="FORMAT",
+        help=f"its format, or `{_STORED}` for the output of `ingest` (default: --format)",
+    )
     relations = _add_kind(kinds, RELATIONS, "FCM and its kin, over mention pairs", "DOCS|PAIRS")
     relations.add_argument(
         "--entities", metavar="MODEL", help="learn from the mentions that this entity model finds"
@@ -72,6 +91,9 @@ def _add_kind(kinds: Any, kind: str, summary: str, source: str) -> argparse.Argu
 def run(args: argparse.Namespace) -> None:
     if (args.dev_batch or args.dev_domain) and not args.dev:
         raise UsageError("--dev-batch and --dev-domain choose from --dev DOCS; give that too")
+    distils = vars(args).get("unlabelled") is not None
+    if vars(args).get("unlabelled_format") and not distils:
+        raise UsageError("--unlabelled-format is the format of --unlabelled DOCS; give that too")
 
     from sparkfcm.models.model import EntityModel
     from sparkfcm.models.summary import training_summary
@@ -79,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
     from sparkfcm.training.request import Request
 
     entities = optional_model(vars(args).get("entities"), EntityModel)
-    request = Request.of(settings_of(TrainingOptions, args), entities)
+    request = Request.of(settings_of(TrainingOptions, args), entities, distils=distils)
 
     layers = request.recipe.choose_templates().layers.union(
         entities.recipe.layers if entities else ()
@@ -94,8 +116,10 @@ def run(args: argparse.Namespace) -> None:
 
     data = read(args.data, args.batch, args.domain)
     dev = read([args.dev], args.dev_batch, args.dev_domain) if args.dev else None
+    unlabelled = Data.of(_open_unlabelled(args)) if distils else None
     with _showing_epochs(request.recipe.epochs) as on_epoch:
-        manifest = Training(request, data, dev, args.workers, on_epoch).publish(args.output)
+        training = Training(request, data, dev, args.workers, on_epoch, unlabelled)
+        manifest = training.publish(args.output)
     summary = training_summary(manifest)
     if args.json:
         print(json.dumps(summary))
@@ -103,6 +127,13 @@ def run(args: argparse.Namespace) -> None:
         print_extractor_summary(summary)
     else:
         print_table(list(summary), [list(summary.values())])
+
+
+def _open_unlabelled(args: argparse.Namespace) -> "Documents":
+    if args.unlabelled_format == _STORED:
+        return open_store([args.unlabelled])
+    own = argparse.Namespace(**vars(args) | {"format": args.unlabelled_format or args.format})
+    return open_documents(own, [args.unlabelled], None, parse=False)
 
 
 @contextmanager
@@ -121,6 +152,12 @@ def _showing_epochs(most: int) -> Iterator[Callable[[Mapping[str, Any]], None]]:
         if total := report.get("refit_epochs"):
             name = f"refit on all data, {name} of {total}"
             status = status._replace(title="Refitting", total=total, may_end_early=False)
+        if rounds := report.get("rounds"):  # of a transformer
+            left = f"about {math.ceil(report['seconds_left'] / 60)} min left"
+            status = Status(
+                title, report["round"], rounds, "rounds", False, status.note, 1 / seconds
+            )
+            name = f"epoch {epoch:g} of {report['epochs']}, {left}"
         if part:
             name = f"{part}, {name}"
         if not draws_bars():

@@ -110,7 +110,7 @@ class Evaluator:
             keys = "` or `".join(self.label_columns)
             raise SparkfcmError(f"there is nothing to evaluate on: no document has `{keys}`")
         compatibility.check_types(self.tally, self._known_types)
-        threshold = self.options.threshold(self.model.calibration)
+        threshold = self.options.threshold(self.model.manifest)
         scores = {setting: summarize(own, threshold) for setting, own in counts.items()}
         if (share := scores[GIVEN]["trained_on_share"]) > LEAK_SHARE:
             leak = f"The model was trained on {share:.0%} of these sentences"

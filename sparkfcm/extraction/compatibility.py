@@ -16,6 +16,7 @@ from sparkfcm.extraction.parse_labels import foreign_labels
 from sparkfcm.features.assertion.cues import BUILT_IN, EXEMPT
 from sparkfcm.features.mention_types import ENTITIES
 from sparkfcm.models.model import EntityModel, Model, RelationModel
+from sparkfcm.models.transformer.extra import TO_SCORE, require_extra
 from sparkfcm.tally import Tally
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,13 @@ def check_models(
     relations: RelationModel | None, entities: EntityModel | None, options: ExtractOptions
 ) -> None:
     """Refuse what is wrong whatever the documents."""
+    if options.accurate:
+        if relations is None or relations.manifest.teacher is None:
+            raise UsageError(
+                "--accurate needs a transformer, and this model has none. Train one with "
+                "`train extractor --encoder FacebookAI/roberta-base`."
+            )
+        require_extra(TO_SCORE)
     if relations is None:
         return
     if relations.recipe.types == ENTITIES and entities is None:

@@ -16,13 +16,15 @@ from sparkfcm.documents.schema import MAX_MENTIONS_PER_SENTENCE
 from sparkfcm.documents.validation import sift
 from sparkfcm.extraction import compatibility
 from sparkfcm.extraction.identity.resolution import identify
-from sparkfcm.extraction.joint import LEAST_DOUBTFUL, JointScorer
+from sparkfcm.extraction.joint import LEAST_DOUBTFUL, with_joint
 from sparkfcm.extraction.mention_detector import MentionDetector
 from sparkfcm.extraction.mentions import Entities, gather_mentions, rename_types
 from sparkfcm.extraction.options import ExtractOptions
-from sparkfcm.extraction.relation_scorer import RelationScorer
+from sparkfcm.extraction.relation_scorer import PairScorer, RelationScorer
 from sparkfcm.extraction.relations import PairPredictions, RelationPredictor
+from sparkfcm.extraction.rereading import Rereader
 from sparkfcm.extraction.rows import entity_rows, rejected_rows, relation_rows
+from sparkfcm.extraction.screen import FAINTEST_MENTION
 from sparkfcm.features import mention_types
 from sparkfcm.features.examples import pairable
 from sparkfcm.models.model import EntityModel, RelationModel
@@ -115,10 +117,15 @@ class Extractor:
         self._floor = min(self._sure, LEAST_DOUBTFUL) if pairs_doubtful else self._sure
         self.predictor: RelationPredictor | None = None
         self._scorers = [self.detector.scorer] if self.detector else []
+        self._rereader: Rereader | None = None
         if relations:
             scorer = RelationScorer(relations)
-            joint = relations.manifest.joint
-            pair_scorer = JointScorer(scorer, joint) if joint else scorer
+            pair_scorer: PairScorer = with_joint(scorer, relations.manifest.joint)
+            if self.options.accurate:
+                self._rereader = Rereader(relations, scorer, self.options)
+                teacher = self._rereader.manifest
+                pair_scorer = with_joint(self._rereader, teacher.joint)
+                self._sure, self._floor = teacher.mentions.threshold, FAINTEST_MENTION
             self.predictor = RelationPredictor(relations, pair_scorer, self.options)
             self._scorers.insert(0, scorer.scorer)
 
@@ -140,6 +147,8 @@ class Extractor:
         docs, rejected = sift(documents, self.layers)
         docs, from_ner = self.as_read(docs), self.options.mentions_from_ner
         entities = gather_mentions(docs, self.detector, from_ner=from_ner, floor=self._floor)
+        if self._rereader:
+            entities = self._rereader.reread(docs, entities, pairable(self._typed(entities)), tally)
         crowded, accepted = crowded_documents(docs, entities.mentions), docs
         if crowded.any():
             reason = f"more than {MAX_MENTIONS_PER_SENTENCE:,} mentions were found in a sentence"

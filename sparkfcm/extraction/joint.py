@@ -77,3 +77,7 @@ class JointScorer:
             discount = joint / np.maximum(own, np.finfo(float).tiny)
             nothing = np.maximum(1 - (1 - nothing) * discount, 0)
             yield pairs, JointScores(scores, discount, TopLabels(label, joint, nothing))
+
+
+def with_joint(scorer: PairScorer, calibration: JointCalibration | None) -> PairScorer:
+    return JointScorer(scorer, calibration) if calibration else scorer

@@ -7,11 +7,11 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_vali
 
 from sparkfcm.errors import UsageError
 from sparkfcm.features.assertion.cues import as_cues
-from sparkfcm.models.manifest import Calibration
+from sparkfcm.models.manifest import ClassifierManifest, RelationManifest
 from sparkfcm.settings import Count, Probability, Settings, setting
 
 ANY_TYPE = "*"
-_LATER = ("aliases", "cues")
+_LATER = ("accurate", "aliases", "cues")
 
 Rule = TypeVar("Rule")
 Rules = Annotated[
@@ -31,6 +31,7 @@ def _as_aliases(given: Any) -> Any:
 
 
 class ExtractOptions(Settings, frozen=True):
+    accurate: bool = setting(False, "let the model's transformer reread the likely sentences")
     mentions_from_ner: bool = setting(False, "where no mentions are given, use the NER spans")
     min_probability: Probability | None = setting(None, "default: the model's threshold")
     label_probabilities: Rules[tuple[str, Probability]] = setting((), "a threshold by relation")
@@ -64,6 +65,10 @@ class ExtractOptions(Settings, frozen=True):
         given = dict(self) | {"aliases": self.aliases and self.aliases.digest}
         return {name: value for name, value in given.items() if value or name not in _LATER}
 
-    def threshold(self, calibration: Calibration) -> float:
+    def threshold(self, model: ClassifierManifest) -> float:
         """The lowest probability of a model's rows, but for those in `label_probabilities`."""
-        return calibration.threshold if self.min_probability is None else self.min_probability
+        if self.min_probability is not None:
+            return self.min_probability
+        if self.accurate and isinstance(model, RelationManifest) and model.teacher:
+            return model.teacher.pairs.threshold
+        return model.calibration.threshold

@@ -9,7 +9,7 @@ import numpy as np
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.extraction.assertion import AssertionDetector, Assertions
-from sparkfcm.extraction.joint import may_carry_a_row
+from sparkfcm.extraction.joint import JointScorer, may_carry_a_row
 from sparkfcm.extraction.options import ExtractOptions
 from sparkfcm.extraction.overruled import Contenders, reaching_into_lists, with_the_same_heads
 from sparkfcm.extraction.relation_scorer import PairScorer, Scores
@@ -98,7 +98,8 @@ class RelationPredictor:
     ) -> Iterator[PairPredictions]:
         """With `rows_only`, pairs whose mentions are too doubtful for a row may go unscored."""
         involving = None
-        if rows_only and (joint := self.model.manifest.joint):
+        if rows_only and isinstance(self.scorer, JointScorer):
+            joint = self.scorer.calibration
             involving = may_carry_a_row(joint, mentions.confidence, self.selector.lowest_threshold)
         items = find_list_items(docs.tokens, mentions)
         contend = partial(self._contenders, docs, mentions, items)

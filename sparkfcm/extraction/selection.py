@@ -15,7 +15,7 @@ from sparkfcm.primitives.lists import integers
 class Selector:
     def __init__(self, model: RelationModel, options: ExtractOptions) -> None:
         self._options = options
-        overall, own = options.threshold(model.calibration), dict(options.label_probabilities)
+        overall, own = options.threshold(model.manifest), dict(options.label_probabilities)
         self._thresholds = np.array([own.get(name or "", overall) for name in model.classes.names])
         self.lowest_threshold = float(self._thresholds.min())
         self._types = sorted({name for _, *types in options.allowed_types for name in types})

@@ -59,11 +59,7 @@ class Labelling:
 
 def entity_labels(mentions: Mentions) -> pa.StructArray:
     """One LABEL per mention: its type, with O as no label."""
-    return named_labels(pc.if_else(pc.equal(mentions.types, OUTSIDE), None, mentions.types))
-
-
-def named_labels(names: pa.Array) -> pa.StructArray:
-    """One LABEL per name, with no direction and full weight."""
+    names = pc.if_else(pc.equal(mentions.types, OUTSIDE), None, mentions.types)
     fields = [names, pa.repeat(False, len(names)), np.ones(len(names), np.float32)]
     return pa.StructArray.from_arrays(fields, fields=list(LABEL))
 

@@ -16,6 +16,9 @@ FORMAT = "sparkfcm-model"
 FORMAT_VERSION = 2
 """Only extractors need it, so the other kinds are still written as 1, for older releases."""
 
+ENCODER, PIECES, HEADS = TEACHER_FILES = "encoder", "pieces", "heads"
+"""The roles of a teacher's files: an ONNX graph, a tokenizer.json and an array file."""
+
 UNTYPED = "ENTITY"
 """The one class of an extractor whose training mentions had no types."""
 
@@ -69,6 +72,7 @@ class HeldOutScores(Section):
     """How an extractor did from text to rows, before it was refitted with that text."""
 
     sentences: int
+    reread_share: float | None = None  # of those, by a teacher
     no_vector_share: float  # of the words
     mentions: Score
     relations: Score | None = None
@@ -86,6 +90,44 @@ class TrainingSummary(Section):
     epochs: int
     refit: bool
     dev_f1: float | None
+
+
+class TeacherTraining(Section):
+    workers: int
+    device: str
+    sentences: int
+    epochs: float
+    precision: str  # int8 or float32
+    disagreement: float  # between the exported encoder and the trained one
+    dev_f1: float  # with the mentions given
+
+
+class TeacherManifest(Section):
+    """An extractor's fine-tuned transformer. Its files have the roles in `TEACHER_FILES`."""
+
+    pretrained: str
+    window: int  # in word pieces
+    types: list[str]
+    relations: list[tuple[str, bool]]  # each class's label, and whether it is reversed
+    symmetric: list[str]
+    max_width: int
+    same_type_nests: bool
+    mentions: Calibration
+    pairs: Calibration  # its threshold is that of the rows
+    training: TeacherTraining
+    joint: JointCalibration | None = None
+    screen: float = 0.0  # the lowest score by the fast model of a sentence that is reread
+    held_out_text: tuple[int, int] = (0, 0)  # the `HeldOutText` that it was not trained on
+    held_out: HeldOutScores | None = None  # behind the screen
+
+
+class Distillation(Section):
+    """How the fast model did on held-out text, without the teacher's labels and with them."""
+
+    sentences: int  # that the teacher labelled
+    undistilled: HeldOutScores
+    student: HeldOutScores
+    kept: Literal["student", "undistilled"]
 
 
 class Manifest(Section):
@@ -135,6 +177,7 @@ class RelationManifest(ClassifierManifest):
 
     joint: JointCalibration | None = None  # in an extractor, for pairs of found mentions
     fact_threshold: float = 0.5  # a fact is likelier than this; document-level labels may move it
+    teacher: TeacherManifest | None = None
     assertions: dict[str, dict[str, int]] = {}  # each label's examples, by their kind of cue
 
 
@@ -159,6 +202,7 @@ class ExtractorManifest(Manifest):
     entities: EntityManifest
     relations: RelationManifest | None = None  # None if only mentions were labelled
     held_out: HeldOutScores | None = None
+    distillation: Distillation | None = None
 
 
 _MANIFESTS = {kind.kind: kind for kind in (ExtractorManifest, RelationManifest, EntityManifest)}

@@ -1,11 +1,11 @@
-"""Trained models, and their folder: `manifest.json` and array files named by their content."""
+"""Trained models, and their folder: `manifest.json` and files named by their content."""
 
 import json
 import shutil
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -74,8 +74,9 @@ class StoredModel:
     def save(self, folder: Path) -> Self:
         """Write a newly trained model into a folder, and return it as stored, with its id."""
         files = {"weights": write_arrays(folder, self.arrays).name}
-        if vectors := self.files.get("vectors"):
-            files["vectors"] = shutil.copyfile(vectors, folder / vectors.name).name
+        for role, file in self.files.items():
+            if role not in files:
+                files[role] = shutil.copyfile(file, folder / file.name).name
         manifest = self.manifest.replace(files=files).sealed()
         manifest.write(folder)
         return self.open(manifest, folder.joinpath)
@@ -153,6 +154,17 @@ class EndToEndModel(StoredModel):
     def relations(self) -> RelationModel | None:
         manifest = self.manifest.relations
         return self._part(RelationModel, manifest) if manifest else None
+
+    def replace(self, files: Mapping[str, Path] | None = None, **changes: Any) -> Self:
+        """A copy with more `files`, and with `changes` to its manifest."""
+        model = type(self)(self.manifest.replace(**changes), self.arrays, self.files["vectors"])
+        model.files = {**self.files, **(files or {})}
+        return model
+
+    def replace_relations(self, **changes: Any) -> Self:
+        """A copy with `changes` to its relation model's manifest."""
+        assert self.manifest.relations is not None
+        return self.replace(relations=self.manifest.relations.replace(**changes))
 
     def _part(self, kind: "type[M]", manifest: manifests.ClassifierManifest) -> "M":
         """A part has the id and the files of the whole, so it travels like any other model."""

@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from sparkfcm.models.manifest import ClassifierManifest, ExtractorManifest, HeldOutScores, Manifest
+from sparkfcm.models.manifest import (
+    ClassifierManifest,
+    Distillation,
+    ExtractorManifest,
+    HeldOutScores,
+    Manifest,
+    TeacherManifest,
+)
 
 _MANY_WITHOUT_VECTOR = 0.15  # names alone make up a tenth of some texts
 _FEW_HELD_OUT = 100
@@ -24,13 +31,40 @@ def training_summary(manifest: Manifest) -> dict[str, Any]:
         "workers": main.training.workers,
         "threshold": main.calibration.threshold,
         "held_out_sentences": scores.sentences,
-        "mentions": scores.mentions.describe(),
-        "relations": scores.relations.describe() if scores.relations else None,
+        **_scores(scores),
         "facts": scores.facts.describe() if scores.facts else None,
         "window": relations.recipe.window or 0 if relations else None,
         "fact_threshold": relations.fact_threshold if relations else None,
         "given_mentions_f1": relations.training.dev_f1 if relations else None,
         "advice": _advice(manifest, scores),
+        "teacher": _teacher(relations.teacher) if relations and relations.teacher else None,
+        "distillation": _distillation(manifest.distillation) if manifest.distillation else None,
+    }
+
+
+def _teacher(teacher: TeacherManifest) -> dict[str, Any]:
+    """Its scores are those of `--accurate`."""
+    scores = teacher.held_out
+    return {
+        "encoder": teacher.pretrained,
+        **teacher.training.model_dump(exclude={"dev_f1"}),
+        "threshold": teacher.pairs.threshold,
+        "screen": teacher.screen,
+        "reread_share": scores and scores.reread_share,
+        "given_mentions_f1": teacher.training.dev_f1,
+        **(_scores(scores) if scores else {"mentions": None, "relations": None}),
+    }
+
+
+def _distillation(outcome: Distillation) -> dict[str, Any]:
+    models = {"student": _scores(outcome.student), "undistilled": _scores(outcome.undistilled)}
+    return {"sentences": outcome.sentences, "kept": outcome.kept, **models}
+
+
+def _scores(scores: HeldOutScores) -> dict[str, Any]:
+    return {
+        "mentions": scores.mentions.describe(),
+        "relations": scores.relations.describe() if scores.relations else None,
     }
 
 

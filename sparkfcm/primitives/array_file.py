@@ -22,7 +22,11 @@ _ALIGNMENT = 64
 def content_name(path: Path) -> str:
     """The name that a file of this content must have."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32] + SUFFIX
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32] + (path.suffix or SUFFIX)
+
+
+def name_by_content(path: Path) -> Path:
+    return path.replace(path.with_name(content_name(path)))
 
 
 def text_array(text: str) -> np.ndarray:

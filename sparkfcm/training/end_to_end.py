@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow.compute as pc
 
 from sparkfcm.documents.batch import DocumentBatch
-from sparkfcm.documents.validation import accept
 from sparkfcm.evaluation.calibration import best_threshold
 from sparkfcm.evaluation.comparison import compare_relations, without_labels
 from sparkfcm.evaluation.counts import distinct_gold, judge
@@ -19,7 +18,7 @@ from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.features.examples import pairable
 from sparkfcm.features.gold import MISSING, GoldRelations, match_mentions, only_listed_pairs
 from sparkfcm.models.manifest import HeldOutScores, JointCalibration, Score
-from sparkfcm.models.model import EndToEndModel, RelationModel
+from sparkfcm.models.model import EndToEndModel
 from sparkfcm.primitives.lists import booleans, join, unpack
 from sparkfcm.tally import Tally
 from sparkfcm.training.distributed.collective import Collective
@@ -46,16 +45,14 @@ def calibrate_and_score(
     held_out: HeldOutText,
     collective: Collective,
 ) -> tuple[HeldOutScores, JointCalibration | None, float]:
-    """Returns the scores, and the calibration and threshold of rows if there are any to fit to."""
+    """Returns the scores, and the calibration and threshold of rows if there are any to fit to.
+
+    Those of a model with a teacher are the ones of `--accurate`.
+    """
     extractor, tally = _extractor(model), Tally()
     counts = tally.counts
     rows = [_Rows(*np.zeros((4, 0)))]
-    for everything, is_dev in documents:
-        unseen = everything.sentences.document[held_out.sentences(everything, is_dev)]
-        docs = accept(everything.batch.take(np.unique(unseen)), ())
-        if not len(docs):
-            continue
-        sentences = held_out.sentences(docs, is_dev)
+    for docs, sentences in held_out.documents(documents):
         hidden = without_labels(docs.batch, "mentions")
         predictions = extractor.predict(hidden, tally, partial=True)
         counts["held-out sentences"] += int(sentences.sum())
@@ -66,6 +63,7 @@ def calibrate_and_score(
     counts = Counter(add_counts(counts, collective))
     scores = HeldOutScores(
         sentences=counts["held-out sentences"],
+        reread_share=counts["reread"] / counts["sentences"] if counts["reread"] else None,
         no_vector_share=counts["no_vector"] / max(counts["words"], 1),
         mentions=Score(**{name: counts[f"mentions {name}"] for name in Score.model_fields}),
     )
@@ -91,11 +89,14 @@ def calibrate_and_score(
 
 def _extractor(model: EndToEndModel) -> Extractor:
     """One that pairs doubtful mentions, and leaves the pairs' probabilities as they are."""
-    relations = None
-    if model.relations and model.relations.manifest.labelled_pairs == "all":
-        manifest = model.relations.manifest.replace(joint=_UNCALIBRATED)
-        relations = RelationModel(manifest, model.arrays, model.files["vectors"])
-    return Extractor(Setup(relations, model.entities, ExtractOptions()))
+    manifest = model.manifest.relations
+    if manifest is None or manifest.labelled_pairs != "all":
+        return Extractor(Setup(None, model.entities))
+    if teacher := manifest.teacher:
+        model = model.replace_relations(teacher=teacher.replace(joint=_UNCALIBRATED))
+    else:
+        model = model.replace_relations(joint=_UNCALIBRATED)
+    return Extractor(Setup(model.relations, model.entities, ExtractOptions(accurate=bool(teacher))))
 
 
 def _count_mentions(

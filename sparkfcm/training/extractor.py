@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -17,7 +17,7 @@ from sparkfcm.documents.batch import columns_for
 from sparkfcm.extraction.proposals import BoundaryTagger
 from sparkfcm.features import mention_types
 from sparkfcm.features.gold import LABEL_COLUMNS
-from sparkfcm.models.manifest import ExtractorManifest
+from sparkfcm.models.manifest import ExtractorManifest, RelationManifest
 from sparkfcm.models.model import BOUNDARIES, TOKENIZER, EndToEndModel, prefixed
 from sparkfcm.models.recipe import make_recipe
 from sparkfcm.primitives.array_file import text_array
@@ -29,7 +29,7 @@ from sparkfcm.training.examples.boundaries import boundary_examples
 from sparkfcm.training.examples.documents import LabelledDocuments
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import labelled_pairs, within_reach
-from sparkfcm.training.examples.split import marked
+from sparkfcm.training.examples.split import HeldOutText, marked
 from sparkfcm.training.examples.window import choose_window
 from sparkfcm.training.fact_threshold import with_fact_threshold
 from sparkfcm.training.task import Task, Trained
@@ -40,6 +40,17 @@ _PARTS: dict[str, dict[str, Any]] = {
     BOUNDARIES: {"kind": ENTITIES, "features": BOUNDARIES, "factors": 0},
     ENTITIES: {"kind": ENTITIES, "features": "fast", "factors": 2},
 }
+
+
+class FastModel(NamedTuple):
+    model: EndToEndModel
+    before_refit: EndToEndModel  # which has not seen `held_out`
+    held_out: HeldOutText
+
+    @property
+    def relations(self) -> RelationManifest:
+        assert self.model.manifest.relations is not None
+        return self.model.manifest.relations
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,15 @@ class ExtractorTask(Task):
 
     def run(self, batches: Iterable[pa.RecordBatch], rank: Rank) -> EndToEndModel:
         documents = LabelledDocuments(batches, read_vectors(self.vectors), rank)
-        is_related = documents.has_relations or documents.has_facts
-        relations = self._train_relations(documents, rank) if is_related else None
+        return self.fit_fast_model(documents, rank).model
+
+    def fit_fast_model(
+        self, documents: LabelledDocuments, rank: Rank, within: HeldOutText | None = None
+    ) -> FastModel:
+        """`within` is the text to hold out, if that is settled."""
+        relations = None
+        if documents.has_relations or documents.has_facts:
+            relations = self._train_relations(documents, rank, within)
         held_out = relations.held_out if relations else None
 
         task = self._part(BOUNDARIES)
@@ -68,20 +86,22 @@ class ExtractorTask(Task):
         spans = EntityData(batches_of_mentions, task.recipe, rank.collective, tagger.costs)
         entities = task.fit_entities(spans, own_rank, boundaries.held_out)
 
-        parts = boundaries, entities, relations
-        trial = self._join(*parts, before_refit=True), documents, entities.held_out, rank.collective
+        before, after = (self._join(boundaries, entities, relations, b) for b in (True, False))
+        trial = before, documents, entities.held_out, rank.collective
         scores, joint, threshold = calibrate_and_score(*trial)
-        model = self._join(*parts, before_refit=False)
-        manifest = model.manifest.replace(held_out=scores)
-        if manifest.relations and joint:
-            calibration = manifest.relations.calibration.replace(threshold=threshold)
-            part = manifest.relations.replace(joint=joint, calibration=calibration)
-            manifest = manifest.replace(relations=part)
+        if relations and joint:
+            calibration = relations.manifest.calibration.replace(threshold=threshold)
+            before = before.replace_relations(joint=joint, calibration=calibration)
+            after = after.replace_relations(joint=joint, calibration=calibration)
+        manifest = after.manifest.replace(held_out=scores)
         if documents.has_facts:
             manifest = with_fact_threshold(manifest, *trial)
-        return EndToEndModel(manifest, model.arrays, self.vectors)
+        model = EndToEndModel(manifest, after.arrays, self.vectors)
+        return FastModel(model, before, entities.held_out)
 
-    def _train_relations(self, documents: LabelledDocuments, rank: Rank) -> Trained:
+    def _train_relations(
+        self, documents: LabelledDocuments, rank: Rank, within: HeldOutText | None
+    ) -> Trained:
         types = mention_types.GIVEN if documents.has_types else mention_types.NONE
         shared = self.recipe.model_dump(include={"symmetric", "max_between"})
         if (window := self.recipe.window) is None:
@@ -93,7 +113,9 @@ class ExtractorTask(Task):
             for docs, is_dev in documents.for_relations()
             for pairs in labelled_pairs(docs, docs.given_mentions, task.recipe)
         )
-        return task.fit_relations(within_reach(examples, task.recipe), rank.for_part(RELATIONS))
+        return task.fit_relations(
+            within_reach(examples, task.recipe), rank.for_part(RELATIONS), within
+        )
 
     def _part(self, name: str, **settings: Any) -> Task:
         shared = self.recipe.model_dump(include={"seed", "epochs", "patience", "refit"})

@@ -31,10 +31,8 @@ def with_fact_threshold(
     setup = Setup(before_refit.relations, before_refit.entities, ExtractOptions(all_pairs=True))
     extractor, counts, outcomes = Extractor(setup), Counter[str](), [np.zeros((0, 2))]
     assert extractor.predictor
-    for everything, is_dev in documents:
-        unseen = everything.sentences.document[held_out.sentences(everything, is_dev)]
-        batch = everything.batch.take(np.unique(unseen))
-        if not len(batch := batch.filter(batch["facts"].is_valid())):
+    for docs, _ in held_out.documents(documents):
+        if not len(batch := docs.batch.filter(docs.batch["facts"].is_valid())):
             continue
         predictions = extractor.predict(batch, Tally(), partial=True)
         notes, (candidates, gold, _) = compare_facts(

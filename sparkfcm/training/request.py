@@ -14,6 +14,8 @@ from sparkfcm.settings import EXTRACTOR, TrainingOptions
 from sparkfcm.training.examples.stats import CorpusStats
 from sparkfcm.training.extractor import ExtractorTask
 from sparkfcm.training.task import Task
+from sparkfcm.training.teacher import HELD_OUT_SHARE, PRETRAINED, TeacherTask
+from sparkfcm.training.transformer.pretrained import DEFAULT_ENCODER, Pretrained, find_pretrained
 from sparkfcm.vectors.sources import load_vectors
 
 
@@ -26,11 +28,30 @@ class Request:
     lexicon: str | None = None  # a path, for WordNet or Brown types
     entities: EntityModel | None = None
     annotator: str | None = None  # whose tokenizer rules an extractor keeps; else the documents'
+    encoder: tuple[Pretrained, Path] | None = None  # with its weights
+    encoder_epochs: int | None = None
+    sample: int | None = None  # how many unlabelled sentences a teacher labels
 
     @classmethod
-    def of(cls, options: TrainingOptions, entities: EntityModel | None = None) -> Self:
+    def of(
+        cls, options: TrainingOptions, entities: EntityModel | None = None, *, distils: bool = False
+    ) -> Self:
+        """With `distils`, unlabelled documents will be given too."""
         given = options.model_dump(include=set(Recipe.model_fields), exclude_unset=True)
-        return cls(make_recipe(**given), options.vectors, options.lexicon, entities)
+        encoder = options.encoder or (DEFAULT_ENCODER if distils else None)
+        if options.sample and not distils:
+            raise UsageError("--sample counts sentences of --unlabelled DOCS; give that too")
+        if options.encoder_epochs and not encoder:
+            raise UsageError("--encoder-epochs goes with --encoder; give that too")
+        return cls(
+            make_recipe(**given),
+            options.vectors,
+            options.lexicon,
+            entities,
+            encoder=find_pretrained(encoder) if encoder else None,
+            encoder_epochs=options.encoder_epochs,
+            sample=options.sample,
+        )
 
     def __post_init__(self) -> None:
         types = self.recipe.types
@@ -55,6 +76,11 @@ class Request:
             lexicon = mention_types.read_lexicon(recipe.types, Path(self.lexicon))
         name = Path(self.vectors).name if vectors else None
         fields = recipe, stats, vectors, name, lexicon, self.entities, from_pairs, has_dev
+        if self.encoder:
+            pretrained, weights = self.encoder
+            own = self._rules(stats), pretrained, self.encoder_epochs
+            files = {PRETRAINED: weights}
+            return TeacherTask(*fields, *own, files=files, held_out_share=HELD_OUT_SHARE)
         return ExtractorTask(*fields, self._rules(stats)) if is_extractor else Task(*fields)
 
     def _rules(self, stats: CorpusStats) -> TokenizerRules:

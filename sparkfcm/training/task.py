@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,9 @@ class Task:
     entities: EntityModel | None  # whose mentions a relation model should learn from
     from_pairs: bool  # whether the batches are featurized already
     has_dev: bool
+    _: KW_ONLY
+    files: Mapping[str, Path] = field(default_factory=dict)  # others that ranks read, by role
+    held_out_share: float | None = None  # by default, as suits a refit or none
 
     @property
     def columns(self) -> list[str]:
@@ -107,8 +110,10 @@ class Task:
         earlier = {BEFORE_REFIT + name: array for name, array in trained.before_refit.items()}
         return replace(trained, arrays={**trained.arrays, **earlier}).model()
 
-    def fit_relations(self, examples: Iterable[pa.RecordBatch], rank: Rank) -> Trained:
-        trained = self.fit(examples, rank)
+    def fit_relations(
+        self, examples: Iterable[pa.RecordBatch], rank: Rank, within: HeldOutText | None = None
+    ) -> Trained:
+        trained = self.fit(examples, rank, within)
         manifest = RelationManifest(**dict(trained.manifest))
         arrays = {**trained.arrays, "lexicon": self.lexicon}
         return replace(trained, kind=RelationModel, manifest=manifest, arrays=arrays)
@@ -131,7 +136,9 @@ class Task:
         types, vectors = MentionTypes(recipe.types, self.lexicon), read_vectors(self.vectors)
         classes, vocabulary, shard, counts = prepare(examples, recipe, types, vectors, rank)
         counts.balance.check(collective)
-        split = choose_split(shard, collective, scratch, refit=recipe.refit, within=within)
+        split = choose_split(
+            shard, collective, scratch, refit=recipe.refit, within=within, share=self.held_out_share
+        )
         if self.has_dev and not split.given:
             raise SparkfcmError(
                 "the dev data has no labelled example; label it, or leave --dev out"

@@ -100,7 +100,7 @@ def test_a_killed_driver_resumes_on_rerun(cluster, run, undisturbed):
     killed = cluster.submit(*training("rerun"), on_line=after_epoch_five(kill_tree))
     assert killed.status < 0, killed.output
     assert not (cluster.shared / "rerun").exists()
-    assert len(list(checkpoints.glob("*/checkpoint.arrays"))) == 1
+    assert len(list(checkpoints.glob("*/*/checkpoint.arrays"))) == 1
 
     done = run(*training("rerun"))
     assert model_id(done) == undisturbed

@@ -28,7 +28,35 @@ def print_extractor_summary(summary: Mapping[str, Any]) -> None:
         print(f"With the mentions given, the relations' F1 is {100 * given:.1f}.")
     if window := summary["window"]:
         print(f"It pairs mentions up to {window} sentence{'s' * (window > 1)} apart (--window).")
+    if summary["teacher"]:
+        _print_teacher(summary)
     if summary["advice"]:
         print("\nWhat would most improve it:")
     for advice in summary["advice"]:
         print(textwrap.fill(advice, 100, initial_indent="- ", subsequent_indent="  "))
+
+
+def _print_teacher(summary: Mapping[str, Any]) -> None:
+    teacher, distillation = summary["teacher"], summary["distillation"]
+    print(
+        f"\nThe teacher is {teacher['encoder']}, in {teacher['precision']}. With the mentions "
+        f"given, its F1 is {100 * teacher['given_mentions_f1']:.1f}."
+    )
+    if not teacher["relations"]:
+        return
+    models = {"teacher (--accurate)": teacher}
+    if distillation:
+        models |= {name: distillation[name] for name in ("student", "undistilled")}
+    else:
+        models["fast model"] = summary
+    rows = [
+        [name, *(100 * scores[kind]["f1"] for kind in ("mentions", "relations"))]
+        for name, scores in models.items()
+    ]
+    print_table(["", "mentions' F1", "relations' F1"], rows, decimals=1)
+    print(f"{teacher['reread_share'] or 0:.0%} of the held-out sentences pass the screen.")
+    if distillation:
+        print(
+            f"The student learnt from {distillation['sentences']:,} sentences that the teacher "
+            f"labelled. The {distillation['kept']} model was kept."
+        )

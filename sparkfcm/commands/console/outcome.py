@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 _READ = ("documents", "sentences", "words", "no_vector")
 _SHOWN = (*_READ, "entities", "pairs", "relations", "rejected")
-_COUNTS = (*_SHOWN, "ruled_out", "untyped_mentions")
+_COUNTS = (*_SHOWN, "ruled_out", "untyped_mentions", "reread")
 
 _NOTES = {
     "outdated": "Made with other models or settings (--refresh redoes them)",
@@ -46,6 +46,9 @@ def report(outcome: Outcome, *, as_json: bool) -> None:
         if threshold is not None:
             own = "".join(f"; {name}, {p:g}" for name, p in thresholds.items() if p != threshold)
             print(visible(f"Threshold: kept relations of probability at least {threshold:g}{own}."))
+        if reread := sum(summary["reread"] for summary in extracted):
+            share = reread / sum(summary["sentences"] for summary in extracted)
+            print(f"The transformer reread {reread:,} sentences: {share:.1%} passed the screen.")
     elif not (outcome.failed or outcome.pruned):
         print("Nothing to do: no batch is new or changed.")
 

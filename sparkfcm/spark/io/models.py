@@ -13,8 +13,8 @@ from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 from sparkfcm.errors import SparkfcmError
-from sparkfcm.models.manifest import MANIFEST, parse_manifest
-from sparkfcm.models.model import M, Model, StoredModel
+from sparkfcm.models.manifest import MANIFEST, TEACHER_FILES, parse_manifest
+from sparkfcm.models.model import M, StoredModel
 from sparkfcm.models.publishing import find_manifest, publish
 from sparkfcm.primitives.local_files import BOOKKEEPING
 from sparkfcm.spark.failures import explained
@@ -50,14 +50,15 @@ def fetch_model(spark: SparkSession, where: str | os.PathLike[str]) -> Path:
         return copy
 
 
-def ship(spark: SparkSession, file: Path) -> str:
-    """Send each executor a file that is named by its content, once; return the name to `locate`.
+def ship(spark: SparkSession, file: Path, name: str | None = None) -> str:
+    """Send each executor a file, once, under a name made from its content, by default its own.
 
+    Returns the name to `locate`.
     Spark reads a file whenever an executor first wants it, and refuses one name from two paths. So
     it is given our own link to the content, which outlives the model's folder.
     """
     context = spark.sparkContext
-    kept = _scratch() / context.applicationId / file.name
+    kept = _scratch() / context.applicationId / (name or file.name)
     if not kept.exists():
         kept.parent.mkdir(exist_ok=True)
         try:
@@ -65,7 +66,7 @@ def ship(spark: SparkSession, file: Path) -> str:
         except OSError:  # on another device
             shutil.copyfile(file, kept)
         context.addFile(kept.as_uri())
-    return file.name
+    return kept.name
 
 
 def locate(name: str) -> Path:
@@ -91,9 +92,13 @@ class Shipped(NamedTuple):
     manifests: tuple[str | None, ...]
 
     @classmethod
-    def of(cls, spark: SparkSession, *models: Model | None) -> "Shipped":
-        for file in (file for model in models if model for file in model.files.values()):
-            ship(spark, file)
+    def of(
+        cls, spark: SparkSession, *models: StoredModel | None, teacher: bool = False
+    ) -> "Shipped":
+        """A teacher's files are large, so they go only on request."""
+        for role, file in (item for model in models if model for item in model.files.items()):
+            if teacher or role not in TEACHER_FILES:
+                ship(spark, file)
         return cls(tuple(json.dumps(m.manifest.as_stored()) if m else None for m in models))
 
     def open(self) -> list[Any]:

@@ -35,7 +35,7 @@ class Extraction:
     @classmethod
     def ship(cls, spark: SparkSession, setup: Setup) -> Self:
         check_models(*setup)
-        models = Shipped.of(spark, setup.relations, setup.entities)
+        models = Shipped.of(spark, setup.relations, setup.entities, teacher=setup.options.accurate)
         return cls(models, setup.options, setup.columns, RELATIONS if setup.relations else ENTITIES)
 
     def rows(self, documents: pa.RecordBatch, tally: Tally) -> Iterator[pa.RecordBatch]:

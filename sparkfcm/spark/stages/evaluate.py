@@ -25,7 +25,9 @@ def evaluate_frame(
 ) -> dict[str, Counts]:
     """Do `evaluator.count` on the executors. About `expected` documents are labelled."""
     spark = documents.sparkSession
-    models = Shipped.of(spark, evaluator.model, evaluator.entities)
+    models = Shipped.of(
+        spark, evaluator.model, evaluator.entities, teacher=evaluator.options.accurate
+    )
     labelled = documents.dropna("all", subset=evaluator.label_columns).select(*evaluator.columns)
     with explained(), metered(spark, "Evaluating", expected) as meter:
         count = partial(_count, models, evaluator.options, evaluator.keep, meter)

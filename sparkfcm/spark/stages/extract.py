@@ -79,8 +79,9 @@ class Extraction:
 
     def ship(self) -> Callable[[], Extractor]:
         """Send the models to the executors, and return what opens them there."""
-        models = Shipped.of(self.writer.spark, self.setup.relations, self.setup.entities)
-        return partial(worker_extractor, models, self.setup.options)
+        relations, entities, options = self.setup
+        models = Shipped.of(self.writer.spark, relations, entities, teacher=options.accurate)
+        return partial(worker_extractor, models, options)
 
     def stage(self, documents: Documents) -> Staged:
         codec = PandasCodec(["batch", *self.setup.columns])
@@ -110,7 +111,7 @@ class Extraction:
         """The lowest probability that is kept: in general, for each relation, and for a fact."""
         if self.setup.relations is None:
             return {}
-        overall = self.setup.options.threshold(self.setup.relations.calibration)
+        overall = self.setup.options.threshold(self.setup.relations.manifest)
         own = dict(self.setup.options.label_probabilities)
         labels = self.setup.relations.manifest.labels
         return {

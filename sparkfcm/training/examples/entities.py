@@ -19,10 +19,11 @@ from sparkfcm.features.unseen import noun_candidates, string_keys, without_strin
 from sparkfcm.models.manifest import SpanLimits
 from sparkfcm.models.recipe import Recipe
 from sparkfcm.primitives.hashing import hash_strings
-from sparkfcm.primitives.lists import booleans, ranges, unpack
+from sparkfcm.primitives.lists import booleans, pack, ranges, unpack
 from sparkfcm.settings import ENTITIES
 from sparkfcm.training.distributed.collective import Collective
 from sparkfcm.training.examples.counts import add_counts
+from sparkfcm.training.examples.soft_labels import SoftMentions, is_soft, soft_labelling
 from sparkfcm.training.examples.split import marked
 from sparkfcm.training.examples.targets import MIN_NEGATIVE_SHARE, too_few_negatives
 
@@ -97,8 +98,7 @@ class EntityData:
             if self._recipe.unseen:
                 dropped = self._seen if is_dev else self._ambiguous
                 mentions = without_strings(docs, mentions, dropped)
-            known = typed(mentions)
-            labelling = Labelling(known.spans.keys(), entity_labels(known))
+            labelling = _labelling(docs, typed(mentions))
             for spans in self._candidates(docs, mentions.spans, self._budget):
                 labels = labelling.of(spans.keys(), match_spans(spans, mentions.spans) == MISSING)
                 yield marked(span_examples(docs, spans, labels, self._recipe.templates), is_dev)
@@ -146,6 +146,13 @@ class EntityData:
                 break
             budget = 1.5 * budget + 1
         return budget
+
+
+def _labelling(docs: DocumentBatch, known: Mentions) -> Labelling:
+    if not is_soft(docs):
+        return Labelling(known.spans.keys(), entity_labels(known))
+    start, end, types, probability = SoftMentions.of(docs)
+    return soft_labelling(pack(start, end), types, probability)
 
 
 def _count_words(docs: DocumentBatch, is_dev: bool) -> dict[str, int]:

@@ -4,7 +4,7 @@ Whole documents, by the hash of their id. Where that cannot leave positive and n
 both sides, as with one big document, whole sentences, by the hash of their words.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.batch import DocumentBatch
+from sparkfcm.documents.validation import accept
 from sparkfcm.errors import SparkfcmError
 from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.lists import booleans
@@ -49,6 +50,16 @@ class HeldOutText(NamedTuple):
         documents = _document_keys(docs.batch["doc_id"], is_dev)[docs.sentences.document]
         return _bins(documents, docs.sentence_keys, self.draw) <= self.last
 
+    def documents(
+        self, labelled: Iterable[tuple[DocumentBatch, bool]]
+    ) -> Iterator[tuple[DocumentBatch, np.ndarray]]:
+        """The documents that have held-out sentences, with those marked."""
+        for everything, is_dev in labelled:
+            unseen = everything.sentences.document[self.sentences(everything, is_dev)]
+            if len(unseen):
+                docs = accept(everything.batch.take(np.unique(unseen)), ())
+                yield docs, self.sentences(docs, is_dev)
+
 
 class Split(NamedTuple):
     """Numbers of a shard's examples."""
@@ -80,6 +91,7 @@ def choose_split(
     *,
     refit: bool = False,
     within: HeldOutText | None = None,
+    share: float | None = None,
 ) -> Split:
     """Hold out the examples with the lowest keys, so that two models agree on nearly all.
 
@@ -94,7 +106,8 @@ def choose_split(
     elif dev_examples:
         last = int(np.searchsorted(running[0], min(dev_examples, MAX_HELD_OUT)))
     else:
-        wanted = min(examples * (SHARE_BEFORE_REFIT if refit else HELD_OUT_SHARE), MAX_HELD_OUT)
+        share = share or (SHARE_BEFORE_REFIT if refit else HELD_OUT_SHARE)
+        wanted = min(examples * share, MAX_HELD_OUT)
         last = _last_bin(running, wanted)
         while np.any(running[:, last] > running[:, -1] / 2):
             if (draw := draw + 1) > _SENTENCE_DRAWS:

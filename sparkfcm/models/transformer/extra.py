@@ -1,0 +1,18 @@
+"""Whether the libraries of the extra `accurate` are there. Checking imports none of them."""
+
+from importlib.util import find_spec
+
+from sparkfcm.errors import SparkfcmError
+
+TO_SCORE = ("onnxruntime", "tokenizers")
+TO_TRAIN = (*TO_SCORE, "onnx", "torch", "transformers")
+
+
+def require_extra(libraries: tuple[str, ...]) -> None:
+    if missing := [name for name in libraries if find_spec(name) is None]:
+        raise SparkfcmError(
+            f"a transformer needs {', '.join(missing)}, which this Python lacks; "
+            "run `pip install 'sparkfcm[accurate]'`"
+            + " and then `sparkfcm setup`"
+            * ("torch" in missing)
+        )

@@ -1,0 +1,1 @@
+"""Fine-tunes a transformer. Start at `fine_tuning.py`. Only `pretrained.py` imports no torch."""
