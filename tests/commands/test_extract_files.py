@@ -2,7 +2,12 @@
 
 import gzip
 import json
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from functools import partial
 
 import duckdb
@@ -109,6 +114,25 @@ def test_only_changed_files_are_read_again_and_a_failure_keeps_the_rows(extract,
     assert rows(tables, "relations", "doc_id") == [("1",), ("2",)]
     assert extract(file.parent, "--prune")[1]["pruned"] == ["default"]
     assert rows(tables, "relations") == []
+
+
+def test_a_kill_in_mid_stage_leaves_the_old_rows_and_a_rerun_the_new(extract, model, tables):
+    file = write(tables.parent / "in/a.jsonl", record("old"))
+    assert extract(file)[0] == 0
+    before = rows(tables, "relations")
+    write(file, *(record(str(n)) for n in range(5_000)))
+    flags = "--format", "jsonl", "--relations", model, "--annotator", "blank:en", "--output", tables
+    command = [sys.executable, "-m", "sparkfcm", "extract", file, *flags]
+    staging = tables / "_sparkfcm/staging"
+    with subprocess.Popen(command, start_new_session=True) as job:
+        while not any(files for _, _, files in os.walk(staging)):
+            assert job.poll() is None
+            time.sleep(0.02)
+        os.killpg(job.pid, signal.SIGKILL)
+    assert rows(tables, "relations") == before != []
+    assert extract(file)[0] == 0
+    assert rows(tables, "relations", "doc_id") == sorted((str(n),) for n in range(5_000))
+    assert not staging.exists()
 
 
 def test_another_corpus_erases_no_rows(cli, extract, model, tables, tmp_path):
@@ -220,6 +244,19 @@ def test_a_task_that_writes_its_own_files_sorts_each_and_a_failed_job_leaves_non
         assert writer.publish(staged, "b", input_fingerprint="").counts["relations"] == 4
     files = (tables / "relations/batch=b").iterdir()
     assert sorted("".join(pq.read_table(f)["relation"].to_pylist()) for f in files) == ["ab", "cd"]
+
+
+def test_a_sorted_file_is_sorted_across_its_row_groups(tmp_path, monkeypatch):
+    lots = [[{"relation": name, "doc_id": lot} for name in "dbeac"] for lot in "123"]
+    monkeypatch.setattr(direct, "ROW_GROUP_BYTES", 400)
+    writer = direct._SortedWriter(TABLES.main, tmp_path)
+    for lot in lots:
+        writer.add(rows_of(TABLES, "relations", "b", *lot).in_schema(TABLES))
+    [name] = writer.finish()
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+    assert pq.read_metadata(tmp_path / name).num_row_groups > 1
+    found = pq.read_table(tmp_path / name, columns=["relation", "doc_id"]).to_pylist()
+    assert found == [{"relation": name, "doc_id": lot} for name in "abcde" for lot in "123"]
 
 
 def test_an_extractor_reads_text_by_its_own_rules_as_load_does(

@@ -6,12 +6,13 @@ The fast model yields rows more quickly than the JVM can take, sort and write th
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from math import ceil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
@@ -19,7 +20,7 @@ from sparkfcm.spark.io.tables.layouts import Layout, Table
 from sparkfcm.spark.io.tables.stream import ROW_GROUP_BYTES, Producer, Rows, Tallies, tallied
 
 _SORTED_BYTES = 64 * 2**20
-"""Of rows in memory. A sorted table gets a file for each such lot."""
+"""A sorted table gets a file for each such lot of rows, in Arrow's form."""
 
 
 def write_directly(frame: DataFrame, produce: Producer, layout: Layout, target: Path) -> Tallies:
@@ -45,49 +46,75 @@ def _write(
     folder: Path,
     frames: Iterable[pd.DataFrame],
 ) -> Iterator[pd.DataFrame]:
-    writers: dict[tuple[str, str], _TableWriter] = {}
+    writers: dict[tuple[str, str], _TableWriter | _SortedWriter] = {}
     for rows in rows_of(frames):
         if (key := (rows.table, rows.batch)) not in writers:
-            writers[key] = _TableWriter(layout.table(rows.table), folder)
+            table = layout.table(rows.table)
+            writers[key] = (_SortedWriter if table.sorted_by else _TableWriter)(table, folder)
         writers[key].add(rows.in_schema(layout))
-    for (table, batch), writer in writers.items():
-        yield pd.DataFrame({"table": table, "batch": batch, "name": writer.finish()})
+    for (name, batch), writer in writers.items():
+        yield pd.DataFrame({"table": name, "batch": batch, "name": writer.finish()})
 
 
 class _TableWriter:
-    """One task's files of one table and batch."""
+    """One task's file of one table and batch."""
 
     def __init__(self, table: Table, folder: Path) -> None:
-        self._table, self._folder = table, folder
+        self._name = _new_name()
+        self._file = pq.ParquetWriter(folder / self._name, table.schema, store_schema=False)
         self._held: list[pa.Table] = []
         self._held_bytes = 0
-        self._file: pq.ParquetWriter | None = None
-        self._names: list[str] = []
 
     def add(self, rows: pa.Table) -> None:
         self._held.append(rows)
         self._held_bytes += rows.nbytes
-        if self._held_bytes >= (_SORTED_BYTES if self._table.sorted_by else ROW_GROUP_BYTES):
+        if self._held_bytes >= ROW_GROUP_BYTES:
             self._flush()
 
     def finish(self) -> list[str]:
         """Return the files' names."""
         if self._held:
             self._flush()
-        if self._file:
-            self._file.close()
+        self._file.close()
+        return [self._name]
+
+    def _flush(self) -> None:
+        self._file.write_table(pa.concat_tables(self._held))
+        self._held, self._held_bytes = [], 0
+
+
+class _SortedWriter:
+    """One task's files of a sorted table. Rows wait on disk, so that memory holds one row group."""
+
+    def __init__(self, table: Table, folder: Path) -> None:
+        self._table, self._folder = table, folder
+        self._waiting = folder / f"{uuid.uuid4()}.arrows"
+        self._names: list[str] = []
+
+    def add(self, rows: pa.Table) -> None:
+        with self._waiting.open("ab") as file:
+            file.writelines(batch.serialize() for batch in rows.to_batches())
+        if self._waiting.stat().st_size >= _SORTED_BYTES:
+            self._flush()
+
+    def finish(self) -> list[str]:
+        """Return the files' names."""
+        if self._waiting.exists():
+            self._flush()
         return self._names
 
     def _flush(self) -> None:
-        rows, order = pa.concat_tables(self._held), self._table.sorted_by
-        groups = max(1, self._held_bytes // ROW_GROUP_BYTES)
-        self._held, self._held_bytes = [], 0
-        if order:
-            rows = rows.sort_by([(column, "ascending") for column in order])
-        if self._file is None:
-            self._names.append(name := f"part-{uuid.uuid4()}.snappy.parquet")
-            self._file = pq.ParquetWriter(self._folder / name, rows.schema, store_schema=False)
-        self._file.write_table(rows, row_group_size=ceil(len(rows) / groups))
-        if order:
-            self._file.close()
-            self._file = None
+        schema, keys = self._table.schema, [(name, "ascending") for name in self._table.sorted_by]
+        messages = pa.ipc.MessageReader.open_stream(pa.memory_map(str(self._waiting)))
+        rows = pa.Table.from_batches(pa.ipc.read_record_batch(one, schema) for one in messages)
+        groups = max(1, rows.nbytes // ROW_GROUP_BYTES)
+        group_of_row = np.argsort(pc.sort_indices(rows, keys)) * groups // len(rows)
+        self._names.append(name := _new_name())
+        with pq.ParquetWriter(self._folder / name, schema, store_schema=False) as file:
+            for group in np.unique(group_of_row):
+                file.write_table(rows.filter(group_of_row == group).sort_by(keys))
+        self._waiting.unlink()
+
+
+def _new_name() -> str:
+    return f"part-{uuid.uuid4()}.snappy.parquet"
