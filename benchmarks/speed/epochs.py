@@ -9,12 +9,15 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.speed.measuring import DRIVER, seconds_of, watching_memory
+from sparkfcm.documents.validation import accept
 from sparkfcm.features.mention_types import MentionTypes
 from sparkfcm.models.recipe import Recipe
+from sparkfcm.primitives.lists import runs_by
 from sparkfcm.settings import ENTITIES
 from sparkfcm.training.distributed.collective import Rank, SingleWorker, Supervisor
 from sparkfcm.training.examples.entities import EntityData
 from sparkfcm.training.examples.relations import relation_examples
+from sparkfcm.training.examples.split import DEV
 from sparkfcm.training.examples.stats import table_stats
 from sparkfcm.training.local import task_batches
 from sparkfcm.training.request import Request
@@ -29,7 +32,8 @@ class Encoded:
     def __init__(self, task: Task, documents: Iterable[pa.RecordBatch], rank: Rank) -> None:
         recipe, self.vectors = task.recipe, read_vectors(task.vectors)
         if recipe.kind == ENTITIES:
-            examples = EntityData(documents, recipe, rank).examples()
+            runs = [(accept(run, recipe.layers), is_dev) for run, is_dev in runs_by(documents, DEV)]
+            examples = EntityData(lambda: runs, recipe, rank.collective).examples()
         else:
             examples = relation_examples(documents, recipe, None, rank.collective)
         types = MentionTypes(recipe.types, task.lexicon)

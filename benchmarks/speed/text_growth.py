@@ -11,7 +11,7 @@ from benchmarks.speed.results import Excess, Figure, Result
 from benchmarks.speed.tables import WORKER_MB, session
 from benchmarks.speed.text_files import job_for, large_files
 
-TOKENS = 20_000_000
+TOKENS = 40_000_000
 
 
 def run(bench: Bench, scratch: Path) -> Iterator[Result]:
