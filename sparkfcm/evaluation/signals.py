@@ -38,13 +38,15 @@ class Probe(NamedTuple):
 
 PROBES = {
     RELATIONS: {
-        "between the mentions": Probe([ROOT, 2, 0], [0, 2], 1, ("in_between", "on_path")),
+        "between the mentions": Probe(
+            [ROOT, 2, 0], [0, 2], 1, ("in_between", "on_path", "gap_roles")
+        ),
         "on the path": Probe([3, 3, 3, ROOT], [0, 1], 3, ("on_path",)),
     },
     ENTITIES: {
         "in the mention": Probe([ROOT], [0], 0, ("span_roles",)),
-        "before it": Probe([ROOT, ROOT], [1], 0, ("neighbour_roles",)),
-        "after it": Probe([ROOT, ROOT], [0], 1, ("neighbour_roles",)),
+        "before it": Probe([ROOT, ROOT], [1], 0, ("neighbour_roles", "nearest_words")),
+        "after it": Probe([ROOT, ROOT], [0], 1, ("neighbour_roles", "nearest_words")),
     },
 }
 

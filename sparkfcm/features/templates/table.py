@@ -40,7 +40,7 @@ class Template:
 PAIR_TEMPLATES = [
     Template("heads", fcm.heads, WORDS, "paper full fast", typed=True),
     Template("context", fcm.context, WORDS, "paper full"),
-    Template("in_between", fcm.in_between, WORDS, "paper fast", typed=True),
+    Template("in_between", fcm.in_between, WORDS, "paper", typed=True),
     Template("on_path", fcm.on_path, WORDS, "paper full", "heads", typed=True),
     Template("untyped_heads", fcm.heads, WORDS, "head-only"),
     Template("head_steps", roles.head_steps, WORDS, "full", "heads deps"),
@@ -96,7 +96,7 @@ SPAN_TEMPLATES = [
     Template("span_syntax", names.span_syntax, SPARSE, "full", "heads deps"),
     Template("span_ner", names.span_ner, SPARSE, "full", "ner"),
     Template("span_roles", names.span_roles, WORDS, "full fast"),
-    Template("neighbour_roles", names.neighbour_roles, WORDS, "full fast"),
+    Template("neighbour_roles", names.neighbour_roles, WORDS, "full"),
     Template("edge_clusters", spans.edge_clusters, SPARSE, "fast", WORD_CLASSES),
     Template("span_kinds", spans.span_kinds, SPARSE, "fast", WORD_CLASSES),
     Template("edge_habits", spans.edge_habits, SPARSE, "fast", WORD_CLASSES),
