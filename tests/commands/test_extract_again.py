@@ -114,15 +114,15 @@ def test_tables_of_format_1_are_extended(spark, cli, tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "released/format-1.tar.xz", tmp_path)
     docs, tables = tmp_path / "documents", tmp_path / "tables"
     views.register_in_catalog("old", Store.open(spark, tables, TABLES))
-    listed = spark.table("old.facts").where("subject = 'Zoë' OR object = 'Zoë'")
+    listed = spark.table("old.facts").where("subject = 'Eve' OR object = 'Eve'")
     assert listed.count() > 0
     call = "extract", docs, "--relations", tmp_path / "relations", "--output", tables
     before = stored(tables)
-    ingest(spark, docs, **{"2027-01-02": [document("Zed left", [], doc_id="list")]})
+    ingest(spark, docs, **{"2027-01-02": [document("Zed left", [], doc_id="toy-2-3")]})
     assert cli(*call).status == 0
     assert stored(tables) == before
     assert stored(tables, "versions") == stored(tmp_path, "documents")
-    assert spark.sql("FROM old.facts |> WHERE subject = 'Zoë' OR object = 'Zoë'").count() == 0
+    assert spark.sql("FROM old.facts |> WHERE subject = 'Eve' OR object = 'Eve'").count() == 0
 
 
 def test_moved_documents_of_format_1_can_be_ingested_again(spark, cli, tmp_path):
