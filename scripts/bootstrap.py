@@ -29,7 +29,7 @@ def bootstrap() -> int:
             with step(f"Creating {VENV}"):
                 run_quietly([sys.executable, "-m", "venv", str(VENV)])
         with step("Installing the pinned Python packages"):
-            pip_install("--editable", f"{ROOT}[dev]", python=python)
+            pip_install("--editable", f"{ROOT}[accurate,dev]", python=python)
         status = subprocess.call([python, "-m", "sparkfcm", "setup"])
         if status == DONE:
             INSTALLED_PINS.write_bytes(pins)

@@ -10,9 +10,8 @@ TO_TRAIN = (*TO_SCORE, "onnx", "torch", "transformers")
 
 def require_extra(libraries: tuple[str, ...]) -> None:
     if missing := [name for name in libraries if find_spec(name) is None]:
+        then = ", and then `sparkfcm setup`" if "torch" in missing else ""
         raise SparkfcmError(
             f"a transformer needs {', '.join(missing)}, which this Python lacks; "
-            "run `pip install 'sparkfcm[accurate]'`"
-            + " and then `sparkfcm setup`"
-            * ("torch" in missing)
+            f"run `pip install '/path/to/sparkfcm[accurate]'`{then}"
         )
