@@ -40,6 +40,14 @@ _PARTS: dict[str, dict[str, Any]] = {
     BOUNDARIES: {"kind": ENTITIES, "features": BOUNDARIES, "factors": 0},
     ENTITIES: {"kind": ENTITIES, "features": "fast", "factors": 2},
 }
+# A bag's weight moves between its pairs from epoch to epoch, so smaller steps learn more steadily.
+_FROM_FACTS = {
+    "from_facts": True,
+    "rate": 0.025,
+    "embedding_rate": 0.12,
+    "tuning_rate": 0.02,
+    "averaging": 0.7,
+}
 
 
 class FastModel(NamedTuple):
@@ -106,8 +114,8 @@ class ExtractorTask(Task):
         shared = self.recipe.model_dump(include={"symmetric", "max_between"})
         if (window := self.recipe.window) is None:
             window = choose_window(documents.for_relations(), rank.collective)
-        shared |= {"window": window, "from_facts": not documents.has_relations}
-        task = self._part(RELATIONS, types=types, **shared)
+        shared |= {} if documents.has_relations else _FROM_FACTS
+        task = self._part(RELATIONS, types=types, window=window, **shared)
         examples = (
             marked(pairs, is_dev)
             for docs, is_dev in documents.for_relations()
