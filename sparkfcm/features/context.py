@@ -37,9 +37,11 @@ class DocumentContext(NamedTuple):
 
 
 _NONE, _NO_HASHES = np.zeros(0, np.int32), np.zeros(0, np.int64)
-NO_CONTEXT = DocumentContext(
-    False, Spans(*[_NONE] * 5, _NO_HASHES), _NO_HASHES, *[_NONE] * 8, _NO_HASHES, _NONE, _NONE
+_NO_SPANS = Spans._make([*[_NONE] * 5, _NO_HASHES])
+NO_CONTEXT = DocumentContext._make(
+    [False, _NO_SPANS, _NO_HASHES, *[_NONE] * 8, _NO_HASHES, _NONE, _NONE]
 )
+"""Empty, but with the usual types, so that each kernel is compiled once."""
 
 
 def find_context(
@@ -61,20 +63,21 @@ def find_context(
     commonest_first = np.lexsort((first, -np.diff(offsets), kind))
     rank = np.argsort(commonest_first) - (np.cumsum(peers) - peers)[kind]
     name = hash_runs(docs.tokens.word & LOWER_CASE, spans.start[first], spans.end[first])
-    place = np.argsort(by_entity)
-    small = (
-        values.astype(np.int32) for values in (document, sentence, remaining, reach, entity, place)
-    )
     return DocumentContext(
-        nearest_only,
-        spans,
-        hash_strings(mentions.entity_ids),
-        *small,
-        by_entity,
-        offsets,
-        name,
-        rank.astype(np.int32),
-        peers[kind].astype(np.int32),
+        nearest_only=nearest_only,
+        spans=spans,
+        entity_id=hash_strings(mentions.entity_ids),
+        document=document,
+        sentence=sentence.astype(np.int32),
+        remaining=remaining.astype(np.int32),
+        reach=reach.astype(np.int32),
+        entity=entity,
+        place=np.argsort(by_entity).astype(np.int32),
+        by_entity=by_entity,
+        offsets=offsets,
+        name=name,
+        rank=rank.astype(np.int32),
+        peers=peers[kind].astype(np.int32),
     )
 
 

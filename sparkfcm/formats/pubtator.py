@@ -31,7 +31,8 @@ def parse(record: Record) -> RawDocument:
         raw.text += f"\n{abstract[3]}"
         del lines[0]
 
-    quotes, mentions = [], []
+    quotes: list[offsets.Quote] = []
+    mentions: list[Mention] = []
     for down, line in lines:
         doc_id, *fields = (field.strip() for field in line.rstrip().split("\t"))
         if doc_id == raw.doc_id and _MENTION.match(line) and len(fields) >= 4:

@@ -157,3 +157,10 @@ def test_only_listed_facts_are_judged_where_the_list_is_incomplete(model):
     text, facts = "Ada joined Acme .\nBob joined Bolt .", [Fact("Ada", "works_for", "Acme")]
     documents = table([marked(text, facts=facts, labelled_pairs="listed")])
     assert sparkfcm.evaluate(folder_of(model), documents)["micro"]["precision"] == 1
+
+
+def test_documents_with_little_in_them_give_no_rows(model):
+    predictor = sparkfcm.load(folder_of(model))
+    for rows in ([marked("so quietly", facts=[])], [marked("Ada", facts=[Fact("a", "b", "c")])]):
+        assert not len(predictor.relations(table(rows)))
+        assert sparkfcm.evaluate(folder_of(model), table(rows))["micro"]["output"] == 0
