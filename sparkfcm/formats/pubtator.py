@@ -1,7 +1,7 @@
 """PubTator: a title, an abstract, and then a line for each mention and for each fact."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sparkfcm.documents.raw_document import Fact, Mention, RawDocument
 from sparkfcm.formats import offsets
@@ -47,11 +47,19 @@ def parse(record: Record) -> RawDocument:
         else:
             expected = f"a mention or a fact of {raw.doc_id}, with tabs between its fields"
             raise record.error(f"expected {expected}, found {line[:40]!r}", down)
-    spans = offsets.locate(raw.text, quotes, offsets.CHARACTERS_OR_BYTES)
+    countings = [*offsets.CHARACTERS_OR_BYTES, _before_padding]
+    spans = offsets.locate(raw.text, quotes, countings)
     for mention, span in zip(mentions, spans, strict=True):
         mention.start, mention.end = span
     add_mentions(raw, mentions)
     return raw
+
+
+def _before_padding(text: str) -> Callable[[int], int]:
+    """For a title that gained spaces at its end after it was labelled."""
+    title = text.partition("\n")[0]
+    end = len(title.rstrip())
+    return lambda offset: offset + (len(title) - end) * (offset > end)
 
 
 FORMAT = Format(parse, split)

@@ -110,3 +110,7 @@ def test_json_facts_are_read_and_other_relations_counted(infons):
     [draft] = read_drafts(json.dumps({"documents": [document]}, indent=1), "bioc")
     assert (draft.text, draft.facts) == (TITLE, [("D1", "CID", "D3")])
     assert +draft.skipped == {"relations without a label and two mentions or ids": 1}
+
+
+def test_spaces_at_the_ends_of_lines_move_no_mention():
+    assert described(read_drafts(PUBTATOR.replace("\n", "  \n"), "pubtator")[0]) == MENTIONS
