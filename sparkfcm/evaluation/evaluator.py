@@ -29,7 +29,7 @@ from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.features.facts import labelled_by_facts
 from sparkfcm.features.gold import mention_keys, only_listed_pairs, typed
 from sparkfcm.features.unseen import noun_candidates, without_strings
-from sparkfcm.models.model import EntityModel, Model, StoredModel, by_kind
+from sparkfcm.models.model import EntityModel, Model, RelationModel, StoredModel, by_kind
 from sparkfcm.models.recipe import label_column
 from sparkfcm.tally import Tally
 
@@ -115,9 +115,13 @@ class Evaluator:
         if (share := scores[GIVEN]["trained_on_share"]) > LEAK_SHARE:
             leak = f"The model was trained on {share:.0%} of these sentences"
             logger.warning("%s, so the scores are too hopeful.", leak)
-        about = {"model_id": self.model.id, "kind": self.kind, "batches": list(batches)}
+        about: dict[str, Any] = {
+            "model_id": self.model.id,
+            "kind": self.kind,
+            "batches": list(batches),
+        }
         if scores[GIVEN]["scored_by_facts"]:
-            about["fact_threshold"] = self.model.manifest.fact_threshold
+            about["fact_threshold"] = cast(RelationModel, self.model).manifest.fact_threshold
         return {**about, **scores[GIVEN], "end_to_end": scores.get(FOUND)}
 
     def _labelled(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -101,10 +101,12 @@ def _likeliest(pairs: _Scored, entity: np.ndarray, classes: Classes) -> _Scored:
 
 
 def _triples(pairs: _Scored, entity: np.ndarray, classes: Classes) -> list[_Triple]:
-    ends = zip(*(entity[side].tolist() for side in unpack(pairs.keys)), strict=True)
+    first, second = (entity[side].tolist() for side in unpack(pairs.keys))
     return [
-        _triple(*(both[::-1] if classes.reversed[label] else both), classes.names[label], classes)
-        for both, label in zip(ends, pairs.label.tolist(), strict=True)
+        _triple(b, a, classes.names[label], classes)
+        if classes.reversed[label]
+        else _triple(a, b, classes.names[label], classes)
+        for a, b, label in zip(first, second, pairs.label.tolist(), strict=True)
     ]
 
 

@@ -113,6 +113,7 @@ def test_evaluate_is_guarded_too(spark, cli, toy_relation_model, tmp_path):
 
 def test_the_queries_of_the_manual_run(spark, original):
     page = (Path(__file__).parents[2] / "docs/sql.md").read_text()
+    page = re.sub(r"(?s)### New tonight.*?### Versions", "", page)  # test_facts.py runs those
     stores = (
         Store.open(spark, original / "tables", TABLES),
         Store.open(spark, original / "docs", DOCS),
