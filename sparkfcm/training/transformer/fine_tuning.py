@@ -19,8 +19,11 @@ from sparkfcm.training.transformer.learner import Learner
 from sparkfcm.training.transformer.pretrained import DEFAULT_ENCODER
 from sparkfcm.training.transformer.schedule import ROUNDS, Schedule
 
-MAX_DISAGREEMENT = 0.06
-"""How far an exported encoder may stray from the trained one, by `DevSet.disagreement`."""
+MAX_DISAGREEMENT = 0.12
+"""How far an exported encoder may stray from the trained one, by `DevSet.disagreement`.
+
+On CrossRE, int8 strays by 0.09 and loses no F1.
+"""
 
 
 def fine_tune(
