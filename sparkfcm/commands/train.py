@@ -2,8 +2,7 @@
 
 examples:
   sparkfcm train extractor labelled/ --format brat --output model
-  sparkfcm train extractor labelled/ --format brat --unlabelled corpus/ --unlabelled-format text \\
-      --output model
+  sparkfcm train extractor docs/train --unlabelled docs/corpus --output model
   sparkfcm train relations docs/train --output models/relations
   sparkfcm train entities docs/train --output models/entities
   sparkfcm train entities train.txt --dev dev.txt --format conll --output models/entities

@@ -6,11 +6,11 @@ from functools import partial
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparkfcm.models.model import EndToEndModel
 from sparkfcm.spark.barrier import slots
 from sparkfcm.spark.failures import explained
+from sparkfcm.spark.internals import from_arrow_schema
 from sparkfcm.spark.io.models import Shipped
 from sparkfcm.spark.meter import Meter, metered
 from sparkfcm.training.distillation import sample
