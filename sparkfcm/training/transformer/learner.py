@@ -1,6 +1,7 @@
 """The weights that are learnt, and one step of AdamW that all ranks take together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -70,7 +71,8 @@ class Learner:
             words = self._word_vectors(examples)
             heads = Heads(dict(self._heads), self._labels.relations, words, torch, dropout)
             loss = scale * joint_loss(heads, examples, self._labels, self.device)
-            loss.backward()
+            with _repeatable(self.device):
+                loss.backward()
         if self._collective.size > 1:
             for group in self._groups:
                 assert group.grad is not None
@@ -148,6 +150,17 @@ class Learner:
     def _encode(self, ids: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             return self._network(input_ids=ids.to(self.device), attention_mask=mask)[0].float()
+
+
+@contextmanager
+def _repeatable(device: torch.device) -> Iterator[None]:
+    """Threads would add the gradients of an indexed row in any order, and so round differently."""
+    was = torch.are_deterministic_algorithms_enabled()
+    torch.use_deterministic_algorithms(was or device.type == "cpu")
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(was)
 
 
 def _choose_device(rank: int) -> torch.device:
