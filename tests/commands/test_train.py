@@ -117,7 +117,7 @@ def test_an_unknown_domain_is_named(train, docs):
 def test_a_model_of_the_wrong_kind_is_named(train, docs, toy_relation_model):
     outcome = train("relations", docs, "--entities", folder_of(toy_relation_model))
     assert outcome.status == 1
-    assert "is a model of relations, and one of entities is needed" in outcome.stderr
+    assert "is a model of relations, and a model of entities is needed" in outcome.stderr
 
 
 def test_evaluate_gives_the_local_scores(cli, docs, toy_relation_model, toy_entity_model):

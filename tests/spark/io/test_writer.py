@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from stored import publish, rows_of, stage
 
 from sparkfcm.errors import SparkfcmError, UsageError
+from sparkfcm.features.examples import CUE_KIND
 from sparkfcm.spark.io import locks
 from sparkfcm.spark.io.storage import Location
 from sparkfcm.spark.io.tables.folder import layout_at
@@ -101,13 +102,13 @@ def test_tables_from_a_pandas_stage_on_another_file_system(spark, docs, viewfs, 
 
 def test_pairs_keep_their_schema_in_an_awkward_path(spark, tmp_path):
     path = tmp_path / "it's a=b [1] 50% {x}*"
-    schema = pa.schema([("hashes", pa.list_(pa.int64()))], {"templates": "one"})
-    data = pa.table({"hashes": [[1, 2]]}, schema)
+    schema = pa.schema([("hashes", pa.list_(pa.int64())), CUE_KIND], {"templates": "one"})
+    data = pa.table({"hashes": [[1, 2]], "cue_kind": [None]}, schema)
     publish(spark, path, PAIRS.with_schema(schema), [Rows("pairs", "2027-01-02", data)])
     store = Store.open(spark, path, DOCS, PAIRS)
     assert layout_at(Location.of(spark, path)) == store.layout == PAIRS
     assert store.schema.equals(schema, check_metadata=True)
-    assert store.read().collect() == [("2027-01-02", [1, 2])]
+    assert store.read().collect() == [("2027-01-02", [1, 2], None)]
 
     publish(spark, path, PAIRS.with_schema(schema.with_metadata({"templates": "two"})), [], ["b"])
     with pytest.raises(SparkfcmError, match="different features"):
