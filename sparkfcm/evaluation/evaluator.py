@@ -76,8 +76,8 @@ class Evaluator:
         self.tally = Tally()
         # Only listed pairs count where only those were labelled, so `count` makes that check.
         options = self.options.replace(all_pairs=True)
-        self._extractor = Extractor(Setup(relations, entities, options))
-        self.annotation = Setup(relations, entities, options).annotation
+        setup = Setup(relations, entities, options)
+        self._extractor, self.annotation = Extractor(setup), setup.annotation
         self._known_types = relations.known_types if relations else frozenset(model.classes.labels)
         relation_options = options.replace(type_map=(), all_pairs=False, any_parse=False)
         if not relations and relation_options != ExtractOptions():

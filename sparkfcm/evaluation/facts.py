@@ -7,7 +7,6 @@ serves for facts too.
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from sparkfcm.documents.batch import DocumentBatch
 from sparkfcm.evaluation.comparison import count_causes, rescorer
@@ -17,7 +16,7 @@ from sparkfcm.extraction.extractor import Predictions
 from sparkfcm.extraction.identity.resolution import identified
 from sparkfcm.extraction.relations import RelationPredictor
 from sparkfcm.features.facts import GoldFacts
-from sparkfcm.features.gold import LABEL, MISSING, only_listed_pairs
+from sparkfcm.features.gold import MISSING, only_listed_pairs, sure_labels
 from sparkfcm.models.labels import Classes
 from sparkfcm.models.probabilities import TopLabels
 from sparkfcm.primitives.hashing import hash_strings
@@ -65,8 +64,7 @@ def compare_facts(
     top = TopLabels(stated.label, stated.probability, stated.nothing)
     candidates = Candidates(stated.keys, domains.take(own[judged]), top, output, stated.eligible)
 
-    fields = [facts.relation.take(kept), backwards, np.ones(len(kept), np.float32)]
-    labels = pa.StructArray.from_arrays(fields, fields=list(LABEL))
+    labels = sure_labels(facts.relation.take(kept), backwards)
     gold = Gold.of(keys, domains.take(facts.document[kept]), labels, model.classes)
     counts = count_outcomes(candidates, gold, judge(candidates, gold), model.classes)
     ends = np.array([facts.subject[kept], facts.object[kept]])

@@ -14,8 +14,8 @@ from sparkfcm.models.scorer import Scorer
 TokenCosts = Callable[[DocumentBatch], np.ndarray]
 """-log P(event) for STARTS, ENDS and GOES_ON, shape (tokens, 3)."""
 
-BEGIN, INSIDE, LAST, UNIT = TAGS = "B", "I", "L", "U"
-"""A token's place in a mention; UNIT is both its first and its last."""
+TAGS = "B", "I", "L", "U"
+"""A token's place in a mention: it begins it, is inside, is last, or is a unit by itself."""
 
 
 def token_costs(model: EntityModel) -> TokenCosts:

@@ -27,12 +27,10 @@ from sparkfcm.models.model import RelationModel
 from sparkfcm.models.probabilities import TopLabels
 from sparkfcm.models.transformer.model import Transformer
 from sparkfcm.models.transformer.reading import Reading
-from sparkfcm.primitives.hashing import hash_strings
+from sparkfcm.primitives.hashing import hash_pairs, hash_strings
 from sparkfcm.primitives.index import build_index, look_up
 from sparkfcm.primitives.lists import booleans
 from sparkfcm.tally import Tally
-
-_SCRAMBLER = 0x1E3779B97F4A7C15  # any large odd number
 
 
 @dataclass(frozen=True)
@@ -147,4 +145,4 @@ def _mention_keys(mentions: Mentions) -> np.ndarray:
 
 
 def _pair_keys(mention_keys: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return mention_keys[first] * _SCRAMBLER + mention_keys[second]
+    return hash_pairs(mention_keys[first], mention_keys[second])

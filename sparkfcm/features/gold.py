@@ -60,7 +60,12 @@ class Labelling:
 def entity_labels(mentions: Mentions) -> pa.StructArray:
     """One LABEL per mention: its type, with O as no label."""
     names = pc.if_else(pc.equal(mentions.types, OUTSIDE), None, mentions.types)
-    fields = [names, pa.repeat(False, len(names)), np.ones(len(names), np.float32)]
+    return sure_labels(names, np.zeros(len(names), np.bool_))
+
+
+def sure_labels(names: pa.Array, backwards: np.ndarray) -> pa.StructArray:
+    """A LABEL of weight 1 for each name."""
+    fields = [names, backwards, np.ones(len(names), np.float32)]
     return pa.StructArray.from_arrays(fields, fields=list(LABEL))
 
 

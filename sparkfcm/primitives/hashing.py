@@ -89,3 +89,16 @@ def _hash_runs(
         for position in range(starts[i], ends[i]):
             value = mix(value, values[position])
         hashes[i] = value
+
+
+def hash_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A hash of each pair of integers."""
+    keys = np.empty(len(first), np.int64)
+    _hash_pairs(first.astype(np.int64, copy=False), second.astype(np.int64, copy=False), keys)
+    return keys
+
+
+@kernel
+def _hash_pairs(first: np.ndarray, second: np.ndarray, keys: np.ndarray) -> None:
+    for i in range(len(keys)):
+        keys[i] = mix(first[i], second[i])

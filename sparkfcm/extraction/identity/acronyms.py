@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.names import fold
-from sparkfcm.extraction.identity.names import NONE, Names, among, keys_of, sole_meaning
-from sparkfcm.primitives.hashing import hash_strings, symbol
+from sparkfcm.extraction.identity.names import NONE, Names, among, sole_meaning
+from sparkfcm.primitives.hashing import hash_pairs, hash_strings, symbol
 from sparkfcm.vectors.identity import LOWER_CASE
 
 _OPENING = symbol("(") & LOWER_CASE
@@ -25,10 +25,10 @@ def join_acronyms(names: Names, targets: np.ndarray) -> None:
     short, long = hash_strings(pa.array(acronyms)), np.array(mentions)
     uses = np.flatnonzero(among(names.key, short) & ~names.is_pronoun)
     defined, used = (
-        keys_of(names.document[long], short),
-        keys_of(names.document[uses], names.key[uses]),
+        hash_pairs(names.document[long], short),
+        hash_pairs(names.document[uses], names.key[uses]),
     )
-    found = sole_meaning(defined, keys_of(names.key[long], names.type[long]), used)
+    found = sole_meaning(defined, hash_pairs(names.key[long], names.type[long]), used)
     targets[uses[found != NONE]] = long[found[found != NONE]]
 
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkfcm.errors import UsageError
-from sparkfcm.extraction.identity.names import Names, fold_names, keys_of
+from sparkfcm.extraction.identity.names import Names, fold_names
 from sparkfcm.formats.aliases import Alias, read_aliases
-from sparkfcm.primitives.hashing import hash_strings
+from sparkfcm.primitives.hashing import hash_pairs, hash_strings
 
 _SCHEMA = pa.schema([(name, pa.string()) for name in ("name", "type", "entity")])
 
@@ -49,7 +49,7 @@ class Aliases(NamedTuple):
             return pa.nulls(len(names.key), pa.string())
         found = []
         for types in (names.type, np.zeros_like(names.type)):
-            wanted = keys_of(names.key, types)
+            wanted = hash_pairs(names.key, types)
             places = keys.searchsorted(wanted).clip(max=len(keys) - 1)
             found.append(pa.array(places, mask=(keys[places] != wanted) | names.is_pronoun))
         return entities.take(pc.coalesce(*found))
@@ -79,6 +79,6 @@ def _folded(names: list[str]) -> list[str]:
 def _index(aliases: Aliases) -> tuple[np.ndarray, pa.Array]:
     """The sorted hashes of name and type, and the entity of each."""
     table = pa.ipc.read_record_batch(pa.py_buffer(aliases.packed), _SCHEMA)
-    keys = keys_of(hash_strings(table["name"]), hash_strings(table["type"]))
+    keys = hash_pairs(hash_strings(table["name"]), hash_strings(table["type"]))
     order = keys.argsort()
     return keys[order], table["entity"].take(order)

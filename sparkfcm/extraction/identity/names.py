@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from sparkfcm.documents.batch import DocumentBatch, Mentions
 from sparkfcm.documents.names import PRONOUNS, fold
 from sparkfcm.primitives.distinct import distinct_strings, find_distinct
-from sparkfcm.primitives.hashing import hash_strings, mix
+from sparkfcm.primitives.hashing import hash_strings
 from sparkfcm.primitives.kernel import kernel
 from sparkfcm.primitives.lists import booleans
 from sparkfcm.primitives.strings import Strings, as_strings
@@ -63,13 +63,6 @@ def among(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return found[len(wanted) :] <= found[: len(wanted)].max(initial=NONE)
 
 
-def keys_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A hash of each pair of integers."""
-    keys = np.empty(len(first), np.int64)
-    _mix(first.astype(np.int64, copy=False), second.astype(np.int64, copy=False), keys)
-    return keys
-
-
 def sole_meaning(keys: np.ndarray, meanings: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """For each wanted key, its first place in `keys`, or NONE unless it has just one meaning."""
     numbers = find_distinct(np.concatenate([keys, wanted])).numbers
@@ -78,12 +71,6 @@ def sole_meaning(keys: np.ndarray, meanings: np.ndarray, wanted: np.ndarray) -> 
     np.minimum.at(places, own, np.arange(len(keys)))
     places[own[meanings != meanings[places[own]]]] = NONE
     return places[numbers[len(keys) :]]
-
-
-@kernel
-def _mix(first: np.ndarray, second: np.ndarray, keys: np.ndarray) -> None:
-    for i in range(len(keys)):
-        keys[i] = mix(first[i], second[i])
 
 
 @kernel

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkfcm.extraction.identity.names import NONE, Names, among, keys_of, sole_meaning
+from sparkfcm.extraction.identity.names import NONE, Names, among, sole_meaning
 from sparkfcm.primitives.distinct import find_distinct
-from sparkfcm.primitives.hashing import hash_strings, symbol
+from sparkfcm.primitives.hashing import hash_pairs, hash_strings, symbol
 from sparkfcm.primitives.lists import booleans, offsets_of, owners_of, ranges
 
 # Only people go by their last word: York is not New York.
@@ -67,10 +67,10 @@ class People:
         titled = (self.length == 2) & among(self.first_word, _TITLES)
         short = np.flatnonzero(self.is_name & ((self.length == 1) | titled))
         long = np.flatnonzero((self.length > 1) & ~titled)
-        surname = keys_of(self.document, self.last_word)
+        surname = hash_pairs(self.document, self.last_word)
         words = self.last_word, self.first_word, self.last_but_one  # as in "John Smith Jr."
-        keys = np.concatenate([keys_of(self.document[long], word[long]) for word in words])
-        meanings = keys_of(self.key[long], self.names.type[self.mention[long]])
+        keys = np.concatenate([hash_pairs(self.document[long], word[long]) for word in words])
+        meanings = hash_pairs(self.key[long], self.names.type[self.mention[long]])
         found = sole_meaning(keys, np.tile(meanings, len(words)), surname[short])
 
         before = self.names.word_at(self.start[short] - 1, self.mention[short])
@@ -106,8 +106,8 @@ class People:
         found = []
         for own, opposite in ((he, _SHE), (she, _HE)):
             others, asking = np.flatnonzero(~own), pronouns[own[pronouns]]
-            place = keys_of(self.document[others], sentence[others])
-            previous = keys_of(self.document[asking], sentence[asking] - 1)
+            place = hash_pairs(self.document[others], sentence[others])
+            previous = hash_pairs(self.document[asking], sentence[asking] - 1)
             sole = sole_meaning(place, self.names.key[targets[self.mention[others]]], previous)
             asking, name = asking[sole != NONE], others[sole[sole != NONE]]
             rivals = self._sentence_has(name, np.append(_UNNAMED, opposite))

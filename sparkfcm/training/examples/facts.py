@@ -4,11 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from sparkfcm.documents.batch import DocumentBatch, Mentions
-from sparkfcm.extraction.identity.names import keys_of
 from sparkfcm.features.facts import GoldFacts, labelled_by_facts
-from sparkfcm.features.gold import LABEL, LABELS, MISSING, only_listed_pairs
+from sparkfcm.features.gold import LABELS, MISSING, only_listed_pairs, sure_labels
 from sparkfcm.features.pairs import Pairs
-from sparkfcm.primitives.hashing import hash_strings
+from sparkfcm.primitives.hashing import hash_pairs, hash_strings
 from sparkfcm.primitives.lists import offsets_of, pack, ranges
 
 FACT_KEY = "fact_key"
@@ -22,7 +21,7 @@ class FactLabeller:
         self._applies = labelled_by_facts(docs.batch)[document] & (facts.entity != MISSING)
         self._complete = ~only_listed_pairs(docs.batch)[document]
         entities = hash_strings(mentions.identity("entity"))
-        self._hashes = keys_of(hash_strings(docs.batch["doc_id"])[document], entities)
+        self._hashes = hash_pairs(hash_strings(docs.batch["doc_id"])[document], entities)
 
         # Each fact twice: for the pairs in which its subject comes first, and for the others.
         usable = np.flatnonzero(np.minimum(facts.subject, facts.object) != MISSING)
@@ -47,14 +46,13 @@ class FactLabeller:
         unrelated = np.flatnonzero(applies & (counts == 0) & self._complete[first])
 
         relations, backwards = self._relations.take(stated), self._reversed[stated]
-        fields = [relations, backwards, np.ones(len(stated), np.float32)]
         sizes = np.repeat([1, 0], [len(stated), len(unrelated)])
-        labels = pa.StructArray.from_arrays(fields, fields=list(LABEL))
+        labels = sure_labels(relations, backwards)
         lists = pa.ListArray.from_arrays(offsets_of(sizes), labels, LABELS)
 
         one, other = self._hashes[first], self._hashes[second]
         subjects = np.where(backwards, other[owners], one[owners])
-        of_facts = keys_of((one + other)[owners], keys_of(subjects, hash_strings(relations)))
+        of_facts = hash_pairs((one + other)[owners], hash_pairs(subjects, hash_strings(relations)))
         bags = np.append(of_facts, (one + other)[unrelated]) | 1
         bagged = examples.take(np.append(owners, unrelated))
         bagged = bagged.set_column(bagged.schema.get_field_index("labels"), "labels", lists)

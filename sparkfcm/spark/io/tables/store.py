@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 
 from sparkfcm.annotation.migration import SHAPED_VERSION, upgrade
 from sparkfcm.errors import SparkfcmError
+from sparkfcm.features.examples import CUE_KIND
 from sparkfcm.spark.failures import explained
 from sparkfcm.spark.io.frames import read_files
 from sparkfcm.spark.io.storage import GLOB_CHARACTER, Location, escape_glob, expand_glob
@@ -194,4 +195,4 @@ def upgrade_frame(documents: DataFrame) -> DataFrame:
 
 def _with_cue_kind(pairs: pa.Schema) -> pa.Schema:
     """Format 1 lacked this column, and Spark reads a missing one as null."""
-    return pairs if "cue_kind" in pairs.names else pairs.append(pa.field("cue_kind", pa.string()))
+    return pairs if CUE_KIND.name in pairs.names else pairs.append(CUE_KIND)
